@@ -1,0 +1,83 @@
+"""Argument checks with uniform messages. Kernels trust whatever has passed through here."""
+
+import math
+from collections.abc import Collection
+from numbers import Integral, Real
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, DTypeLike, NDArray
+
+from ._errors import InputError
+
+RandomState = int | np.random.Generator | np.random.RandomState | None
+
+
+def check_int(name: str, value: Any, *, low: int = 1, high: int | None = None) -> int:
+    """Return `value` as an int within [low, high]."""
+    whole = isinstance(value, Integral) and not isinstance(value, bool)
+    if not whole or value < low or (high is not None and value > high):
+        bounds = f"of at least {low}" if high is None else f"from {low} to {high:,}"
+        raise InputError(f"{name} must be a whole number {bounds}; got {value!r}.")
+    return int(value)
+
+
+def check_float(name: str, value: Any, *, allow_zero: bool = False) -> float:
+    """Return `value` as a finite float above zero, or from zero."""
+    real = isinstance(value, Real) and not isinstance(value, bool) and math.isfinite(value)
+    if not real or value < 0 or (value == 0 and not allow_zero):
+        bound = "of at least 0" if allow_zero else "above 0"
+        raise InputError(f"{name} must be a finite number {bound}; got {value!r}.")
+    return float(value)
+
+
+def check_choice(name: str, value: Any, choices: Collection[str]) -> str:
+    """Return `value` if it is one of `choices`."""
+    if not isinstance(value, str) or value not in choices:
+        raise InputError(f"{name} must be one of {listing(choices)}; got {value!r}.")
+    return value
+
+
+def check_array(
+    name: str, value: ArrayLike, shape: tuple[int | str, ...], dtype: DTypeLike = np.float64
+) -> NDArray[Any]:
+    """Return `value` as a finite, C-contiguous array. Names in `shape` stand for any length."""
+    try:
+        array = np.asarray(value)
+        if array.dtype.kind == "O":
+            array = array.astype(np.float64)
+    except (TypeError, ValueError) as error:
+        raise InputError(f"{name} must be an array of numbers: {error}") from None
+    if array.dtype.kind not in "biuf":
+        raise InputError(f"{name} must hold real numbers; got dtype {array.dtype}.")
+    if array.ndim != len(shape) or any(
+        isinstance(wanted, int) and wanted != found
+        for wanted, found in zip(shape, array.shape, strict=True)
+    ):
+        described = ", ".join(map(str, shape)) + "," * (len(shape) == 1)
+        raise InputError(f"{name} must have shape ({described}); got {array.shape}.")
+
+    with np.errstate(over="ignore", invalid="ignore"):
+        converted = np.ascontiguousarray(array, dtype=dtype)
+    whole = converted.dtype.kind != "f"
+    good = converted == array if whole else np.isfinite(converted)
+    if not good.all():
+        index = np.argwhere(~good)[0].tolist()
+        requirement = "whole numbers" if whole else f"finite {converted.dtype} numbers"
+        raise InputError(f"{name} must hold {requirement}; got {array[tuple(index)]} at {index}.")
+    return converted
+
+
+def check_random_state(random_state: RandomState) -> np.random.Generator:
+    """Return a generator for a seed, a generator or None."""
+    if isinstance(random_state, np.random.RandomState):
+        return np.random.default_rng(random_state.randint(2**31))
+    if random_state is None or isinstance(random_state, np.random.Generator):
+        return np.random.default_rng(random_state)
+    return np.random.default_rng(check_int("random_state", random_state, low=0))
+
+
+def listing(values: Collection[Any], *, most: int = 8) -> str:
+    """Quote the first few values for a message."""
+    shown = ", ".join(repr(value) for value, _ in zip(values, range(most), strict=False))
+    return shown if len(values) <= most else f"{shown} and {len(values) - most:,} more"
