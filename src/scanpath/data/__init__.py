@@ -1,0 +1,17 @@
+"""Scanpaths, the stimuli they were recorded on, and viewing geometry."""
+
+from ._gaze import GazeData, LeftOut
+from ._geometry import pixels_per_degree, resolve_pixels_per_degree
+from ._images import load_image
+from ._sequences import Sequences
+from ._stimulus import Stimulus
+
+__all__ = [
+    "GazeData",
+    "LeftOut",
+    "Sequences",
+    "Stimulus",
+    "load_image",
+    "pixels_per_degree",
+    "resolve_pixels_per_degree",
+]

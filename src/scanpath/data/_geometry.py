@@ -1,0 +1,53 @@
+"""Viewing geometry: how many pixels make a degree of visual angle."""
+
+import math
+import warnings
+
+from .._checks import check_float
+from .._errors import ScanpathWarning
+
+ASSUMED_DEGREES = 30
+
+
+def pixels_per_degree(screen_pixels: float, screen_size: float, distance: float) -> float:
+    """Pixels in one degree of visual angle at the centre of a screen.
+
+    Parameters
+    ----------
+    screen_pixels : float
+        The screen's width in pixels.
+    screen_size : float
+        Its physical width, in any unit.
+    distance : float
+        From the eyes to the screen, in the same unit.
+
+    Examples
+    --------
+    >>> round(pixels_per_degree(1920, 53, 60), 1)
+    37.9
+    """
+    density = check_float("screen_pixels", screen_pixels) / check_float("screen_size", screen_size)
+    return density * 2 * check_float("distance", distance) * math.tan(math.radians(0.5))
+
+
+def resolve_pixels_per_degree(value: float | None, size: tuple[int, int]) -> float:
+    """Check `value`, or for None warn and take the longer side of `size` as 30 degrees."""
+    if value is not None:
+        return check_float("pixels_per_degree", value)
+    warn_assumed_geometry("the image")
+    return assumed_pixels_per_degree(size)
+
+
+def assumed_pixels_per_degree(size: tuple[int, int]) -> float:
+    """The geometry of an image whose viewing conditions are unknown."""
+    return max(size) / ASSUMED_DEGREES
+
+
+def warn_assumed_geometry(what: str, stacklevel: int = 3) -> None:
+    """Say that the geometry of `what` was assumed."""
+    warnings.warn(
+        f"No viewing geometry is given for {what}, so the longer side is taken as "
+        f"{ASSUMED_DEGREES} degrees. Pass pixels_per_degree= to set it.",
+        ScanpathWarning,
+        stacklevel=stacklevel,
+    )

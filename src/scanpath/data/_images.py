@@ -1,0 +1,132 @@
+"""Images of any mode, as the RGB pixels that a viewer shows."""
+
+import os
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from PIL import ExifTags, Image, ImageOps, TiffImagePlugin
+
+from .._errors import InputError
+
+MAX_PIXELS = 80_000_000
+
+ImageSource = str | os.PathLike[str] | Image.Image | NDArray[Any]
+
+
+def load_image(source: ImageSource) -> NDArray[np.uint8]:
+    """Return an image as a viewer shows it: upright, in RGB, with transparency over white.
+
+    Parameters
+    ----------
+    source : path, PIL image or array
+        An array has shape (height, width) or (height, width, channels), with 1 to 4 channels,
+        and holds bool, uint16, floats from 0 to 1, or numbers from 0 to 255.
+
+    Returns
+    -------
+    ndarray of uint8, shape (height, width, 3)
+        `source` itself if it already has that form.
+
+    Examples
+    --------
+    >>> load_image(np.ones((2, 4))).shape
+    (2, 4, 3)
+    """
+    if isinstance(source, str | os.PathLike | Image.Image):
+        with _opened(source) as image:
+            source = _decode(image)
+    _array_size(source)
+    pixels = _to_bytes(source if source.ndim == 3 else source[..., None])
+    if pixels.shape[2] in (2, 4):
+        ink = (255 - pixels[..., :-1]) * pixels[..., -1:].astype(np.uint16)
+        pixels = (255 - (ink + 127) // 255).astype(np.uint8)
+    return pixels if pixels.shape[2] == 3 else np.repeat(pixels, 3, axis=2)
+
+
+def image_size(source: ImageSource) -> tuple[int, int]:
+    """The (width, height) that `load_image` would give, from the header alone."""
+    if not isinstance(source, str | os.PathLike | Image.Image):
+        return _array_size(source)
+    with _opened(source) as image:
+        width, height = image.size
+        if isinstance(image, TiffImagePlugin.TiffImageFile):
+            # Whether a TIFF's size is already rotated depends on the version of Pillow.
+            width, height = image.tag_v2[256], image.tag_v2[257]
+        # PNG overrides getexif with a method that decodes the pixels.
+        sideways = Image.Image.getexif(image).get(ExifTags.Base.Orientation) in (5, 6, 7, 8)
+    return (height, width) if sideways else (width, height)
+
+
+@contextmanager
+def _opened(source: str | os.PathLike[str] | Image.Image) -> Iterator[Image.Image]:
+    """Open an image of a permitted size, and turn a decoder's failure into a message."""
+    name = "The image" if isinstance(source, Image.Image) else f"Image {source}"
+    try:
+        if isinstance(source, Image.Image):
+            _check_size(name, *source.size)
+            yield source
+            return
+        with warnings.catch_warnings(action="ignore", category=Image.DecompressionBombWarning):
+            image = Image.open(source)
+        with image:
+            _check_size(name, *image.size)
+            yield image
+    except InputError:
+        raise
+    except FileNotFoundError:
+        raise InputError(f"{name} does not exist.") from None
+    except Image.DecompressionBombError:
+        raise InputError(f"{name} has over {MAX_PIXELS:,} pixels; scale it down.") from None
+    except (OSError, ValueError, SyntaxError, EOFError) as error:
+        raise InputError(f"{name} is damaged or is not an image file: {error}") from None
+
+
+def _decode(image: Image.Image) -> NDArray[Any]:
+    upright = ImageOps.exif_transpose(image) or image
+    if upright.mode.startswith("I"):  # convert() would clip 16-bit grey at 255
+        return np.array(upright).clip(0, 65535).astype(np.uint16)
+    if upright.mode == "F":
+        return np.array(upright)
+    return np.array(upright.convert("RGBA" if upright.has_transparency_data else "RGB"))
+
+
+def _check_size(name: str, width: int, height: int) -> None:
+    if not 0 < width * height <= MAX_PIXELS:
+        raise InputError(f"{name} must have 1 to {MAX_PIXELS:,} pixels; got {width}x{height}.")
+
+
+def _array_size(array: Any) -> tuple[int, int]:
+    if not isinstance(array, np.ndarray) or array.dtype.kind not in "biuf":
+        found = f"dtype {array.dtype}" if isinstance(array, np.ndarray) else type(array).__name__
+        raise InputError(f"image must be a path, a PIL image or an array of numbers; got {found}.")
+    if array.ndim != 2 and not (array.ndim == 3 and 1 <= array.shape[2] <= 4):
+        raise InputError(
+            "image must have shape (height, width) or (height, width, channels), with 1 to 4 "
+            f"channels; got {array.shape}."
+        )
+    height, width = array.shape[:2]
+    _check_size("image", width, height)
+    return width, height
+
+
+def _to_bytes(array: NDArray[Any]) -> NDArray[np.uint8]:
+    if array.dtype == np.uint8:
+        return array
+    low, high = float(array.min()), float(array.max())
+    if not np.isfinite([low, high]).all():
+        raise InputError("image must hold finite values; got NaN or infinity.")
+    if array.dtype.kind == "u" and array.itemsize == 2:
+        white = 65535
+    else:
+        # Resampling overshoots a little, which must not turn a 0..1 image into a black 0..255 one.
+        white = 1 if array.dtype.kind in "bf" and high < 8 else 255
+    if low < -0.05 * white or high > 1.05 * white:
+        raise InputError(
+            "image must hold floats from 0 to 1 or numbers from 0 to 255; "
+            f"got {array.dtype} values from {low:g} to {high:g}. Rescale it."
+        )
+    return np.rint(array * np.float32(255 / white)).clip(0, 255).astype(np.uint8)

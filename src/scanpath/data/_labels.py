@@ -1,0 +1,73 @@
+"""A column with one value for each scanpath, coded so that look-ups compare no strings."""
+
+from collections.abc import Iterable
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from .._checks import listing
+from .._errors import InputError
+
+
+def as_text(value: Any) -> str:
+    """Spell an identifier: 7, 7.0 and "7" are the same one."""
+    whole = isinstance(value, float | np.floating) and value.is_integer()
+    return str(int(value) if whole else value)
+
+
+def _sort_key(value: Any) -> tuple[int, Any]:
+    if pd.isna(value):
+        return 2, 0
+    return (0, value) if isinstance(value, int | float) else (1, str(value))
+
+
+class Labels:
+    """`values[codes]`, where the values are distinct, sorted and all in use."""
+
+    def __init__(self, codes: NDArray[np.intp], values: NDArray[np.object_]) -> None:
+        self.codes = codes
+        self.values = values
+
+    @classmethod
+    def of(cls, column: Iterable[Any]) -> "Labels":
+        """Code a column of any type."""
+        column = column if isinstance(column, pd.Series) else np.array(column, dtype=object)
+        codes, found = pd.factorize(column, use_na_sentinel=False)
+        values = np.fromiter(found.tolist(), dtype=object)
+        order = sorted(range(len(values)), key=lambda code: _sort_key(values[code]))
+        return cls(np.argsort(order)[codes], values[order])
+
+    def take(self, indices: NDArray[np.intp]) -> "Labels":
+        """The labels of some scanpaths."""
+        codes = self.codes[indices]
+        if len(self.values) == 1:
+            return Labels(codes, self.values)
+        used = np.unique(codes)
+        return Labels(used.searchsorted(codes), self.values[used])
+
+    def column(self, repeats: NDArray[np.intp] | int = 1) -> pd.Index:
+        """The values in full, with their natural dtype."""
+        return pd.Index(self.values.tolist()).take(np.repeat(self.codes, repeats))
+
+    def find(self, name: str, wanted: Any) -> NDArray[np.intp]:
+        """The sorted positions that hold a value, or any of several."""
+        values = list(wanted) if pd.api.types.is_list_like(wanted) else [wanted]
+        texts = [as_text(value) for value in values]
+        unknown = [text for text in texts if text not in self._positions]
+        if unknown or not texts:
+            raise InputError(
+                f"{name} must be one or more of {listing(self._positions)}; "
+                f"got {listing(unknown) or 'an empty list'}."
+            )
+        return np.unique(np.concatenate([self._positions[text] for text in texts]))
+
+    @cached_property
+    def _positions(self) -> dict[str, NDArray[np.intp]]:
+        groups = np.split(np.argsort(self.codes), np.cumsum(np.bincount(self.codes))[:-1])
+        return dict(zip(map(as_text, self.values), groups, strict=True))
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Labels, (self.codes, self.values)

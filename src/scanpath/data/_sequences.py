@@ -1,0 +1,67 @@
+"""Cutting scanpaths into unbroken runs, so that a gap never becomes a saccade."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+
+class Sequences(NamedTuple):
+    """The scored fixations of a study, in runs that no gap interrupts.
+
+    Attributes
+    ----------
+    points : ndarray, shape (n, 2)
+        (x, y) in pixels, all on the image. An imposed first fixation is not among them.
+    durations : ndarray, shape (n,)
+        Milliseconds; NaN if unknown.
+    lengths : ndarray, shape (n_runs,)
+        The number of points in each run, at least 1.
+    scanpath : ndarray, shape (n_runs,)
+        The position in the data of each run's scanpath.
+    origins : ndarray, shape (n_runs, 2)
+        Where the eyes came from to the run's first point: the image centre, the imposed
+        fixation, or NaN after a gap.
+    rows : ndarray, shape (n,)
+        Each point's row in `GazeData.to_frame`.
+    n_off_image : int
+        The number of fixations that are off their image.
+    """
+
+    points: NDArray[np.float64]
+    durations: NDArray[np.float64]
+    lengths: NDArray[np.intp]
+    scanpath: NDArray[np.intp]
+    origins: NDArray[np.float64]
+    rows: NDArray[np.intp]
+    n_off_image: int
+
+
+def cut(
+    points: NDArray[np.float64],
+    durations: NDArray[np.float64],
+    *,
+    offsets: NDArray[np.intp],
+    inside: NDArray[np.bool_],
+    after_gap: NDArray[np.bool_],
+    centers: NDArray[np.float64],
+    imposed: bool,
+) -> Sequences:
+    """Cut scanpaths, which begin at `offsets` and have a row of `centers` each, into runs."""
+    first = np.zeros(len(points), dtype=bool)
+    first[offsets[:-1]] = True
+    # Behind a gap, a scanpath's first row is not the fixation that viewing began with.
+    opening = first & ~after_gap
+    scored = inside & ~opening if imposed else inside
+    reached = np.roll(inside, 1) & ~first & ~after_gap  # by a saccade from the row before
+    rows = np.flatnonzero(scored)
+    begins = np.flatnonzero(~(reached & np.roll(scored, 1))[rows])
+    heads = rows[begins]
+    scanpath = np.searchsorted(offsets, heads, side="right") - 1
+
+    origins = np.where(reached[heads, None], points[heads - 1], np.nan)
+    origins = np.where(opening[heads, None], centers[scanpath], origins)
+    lengths = np.diff(begins, append=len(rows))
+    return Sequences(
+        points[rows], durations[rows], lengths, scanpath, origins, rows, int((~inside).sum())
+    )

@@ -1,0 +1,73 @@
+"""What the text in a cell means: a number, nothing, or a name."""
+
+import re
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+MISSING = ("", ".", "-", "NA", "N/A", "n/a", "#N/A", "NaN", "nan", "NULL", "null", "None")
+
+_MISSING = {text.casefold() for text in MISSING}
+_NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?", re.ASCII)
+# Groups of thousands, by decimal mark.
+_GROUPED = {
+    ".": re.compile(r"[+-]?[1-9]\d{0,2}([,'’\s]\d{3})+(\.\d*)?"),
+    ",": re.compile(r"[+-]?[1-9]\d{0,2}([.'’\s]\d{3})+(,\d*)?"),
+}
+_CODE = re.compile(r"0\d|\+|\d{16}|\d+[eE]\d")  # 007, +49..., long serial numbers, 12e3
+_FORMULA = re.compile(r"['\s]*[=+\-@]")
+
+
+def parse_number(text: str, decimal: str) -> float | None:
+    """The number that `text` spells, NaN if it marks a missing one, and otherwise None."""
+    text = text.strip().replace("\N{MINUS SIGN}", "-")
+    if text.casefold() in _MISSING:
+        return np.nan
+    if _GROUPED[decimal].fullmatch(text):
+        text = re.sub(rf"[^\d+\-{decimal}]", "", text)
+    elif decimal == "," and "." in text:
+        return None
+    text = text.replace(decimal, ".")
+    return float(text) if _NUMBER.fullmatch(text) else None
+
+
+def decimal_mark(texts: Iterable[str]) -> str | None:
+    """The mark under which more of `texts` are numbers, or None if they do not tell."""
+    votes = 0
+    for text in texts:
+        votes += (parse_number(text, ".") is None) - (parse_number(text, ",") is None)
+        if abs(votes) > 100:
+            break
+    return None if not votes else "," if votes > 0 else "."
+
+
+def natural_values(texts: list[str], decimal: str) -> pd.Index:
+    """Distinct texts as numbers or booleans if they all plainly are, and otherwise as text."""
+    if {text.casefold() for text in texts} <= {"true", "false"}:
+        return pd.Index([text.casefold() == "true" for text in texts])
+    numbers = []
+    for text in texts:
+        number = None if _CODE.match(text) else parse_number(text, decimal)
+        if number is None:
+            break
+        numbers.append(number)
+    else:
+        values = np.array(numbers)
+        known = values[~np.isnan(values)]
+        if len(known) and len(np.unique(known)) == len(known):  # 1.1 and 1.10 are two names
+            whole = all(text.lstrip("-").isdigit() and len(text) < 16 for text in texts)
+            return pd.Index(values.astype(np.int64) if whole else values)
+    return pd.Index([text or None for text in texts])
+
+
+def defuse(value: Any) -> Any:
+    """Put an apostrophe before text that a spreadsheet would run as a formula."""
+    risky = isinstance(value, str) and _FORMULA.match(value) and not _NUMBER.fullmatch(value)
+    return f"'{value}" if risky else value
+
+
+def restore(text: str) -> str:
+    """Undo `defuse`."""
+    return text[1:] if text.startswith("'") and defuse(text[1:]) == text else text

@@ -1,0 +1,158 @@
+"""Settling each stimulus's image, size and geometry."""
+
+import os
+import unicodedata
+from collections import Counter, defaultdict
+from collections.abc import Collection, Mapping
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from PIL import Image
+
+from .._checks import listing
+from .._errors import InputError
+from ..data import Stimulus, load_image
+from ..data._geometry import assumed_pixels_per_degree
+from ..data._images import ImageSource, image_size
+from ..data._labels import as_text
+from ..data._stimulus import MAX_SIDE
+from ._files import PathLike
+from ._table import Table
+
+MAX_EXTENT = 16_384
+IMAGE_SUFFIXES = (".bmp", ".gif", ".jpeg", ".jpg", ".pgm", ".png", ".ppm", ".tif", ".tiff", ".webp")
+
+# What is known of each stimulus, by name: any fields of Stimulus, `image_file` and `extras`.
+Sheet = dict[str, dict[str, Any]]
+Images = PathLike | Mapping[str, ImageSource]
+
+
+def read_sheet(table: Table) -> Sheet:
+    """Check the rows of stimuli.csv."""
+    names = table.names("stimulus")
+    table.require("stimulus", np.asarray(names != ""), "filled in on every row")
+    fields: dict[str, Any] = {}
+    for name, other in ("width", "height"), ("height", "width"):
+        side = table.numbers(name)
+        good = np.isnan(side) | ((side == np.rint(side)) & (side >= 1) & (side <= MAX_SIDE))
+        table.require(name, good, f"a whole number of pixels from 1 to {MAX_SIDE:,}")
+        paired = np.isnan(side) | ~np.isnan(table.numbers(other))
+        table.require(name, paired, f"accompanied by a {other}")
+        fields[name] = np.nan_to_num(side).astype(int)
+    geometry = table.numbers("pixels_per_degree")
+    table.require("pixels_per_degree", ~(geometry <= 0), "above 0")
+    fields["pixels_per_degree"] = np.nan_to_num(geometry)
+    fields |= {name: table.names(name) for name in ("split", "image_file")}
+    fields |= {name: table.flags(name) for name in ("size_assumed", "geometry_assumed")}
+
+    frame = pd.DataFrame(fields | {"stimulus": names})
+    conflicts = frame.duplicated("stimulus") & ~frame.duplicated()
+    table.require("stimulus", ~conflicts.to_numpy(), "listed once")
+    extras = {name: table.values(name).tolist() for name in table.extras}
+    return {
+        row["stimulus"]: {name: value for name, value in row.items() if value}
+        | {"extras": {name: values[i] for name, values in extras.items()}}
+        for i, row in enumerate(frame.to_dict("records"))
+    }
+
+
+def match_names(wanted: Collection[str], available: Collection[str]) -> dict[str, str]:
+    """Pair names exactly or, where only one pairing is possible, loosely.
+
+    A loose pair differs in letter case, or one side lacks the image's extension or its folders.
+    """
+    pairs = {name: name for name in wanted if name in available}
+    if len(pairs) == len(wanted):
+        return pairs
+    whole, shortened = defaultdict(set), defaultdict(set)
+    for name in available:
+        if name not in pairs:
+            full, *parts = _spellings(name)
+            whole[full].add(name)
+            for part in parts:
+                shortened[part].add(name)
+    loose = {}
+    for name in set(wanted) - pairs.keys():
+        full, *parts = _spellings(name)
+        found = whole[full] or shortened[full] or set().union(*(whole[part] for part in parts))
+        if len(found) == 1:
+            (loose[name],) = found
+    claims = Counter(loose.values())
+    return pairs | {name: found for name, found in loose.items() if claims[found] == 1}
+
+
+def _spellings(name: str) -> list[str]:
+    """A folded name, then its shorter forms."""
+    path = unicodedata.normalize("NFC", name).casefold().replace("\\", "/")
+    stem = path.rpartition(".")[0] if path.endswith(IMAGE_SUFFIXES) else path
+    return [path, stem, path.rpartition("/")[2], stem.rpartition("/")[2]]
+
+
+def list_images(images: Images) -> tuple[dict[str, Any], str]:
+    """The images on offer, by name, and what messages call their place.
+
+    Names from a table are only ever looked up here, so none can lead outside the folder.
+    """
+    if isinstance(images, Mapping):
+        found = {as_text(name): _kept(image) for name, image in images.items()}
+        return found, f"the images= mapping, which has {listing(found) or 'no entries'}"
+    if not isinstance(images, str | os.PathLike) or not os.path.isdir(images):
+        raise InputError(
+            "images must be an existing folder, or a mapping from stimulus names to paths or "
+            f"arrays; got {str(images)[:200]!r}."
+        )
+    folder = Path(images).absolute()
+    paths = [
+        Path(parent, name)
+        for parent, _, names in os.walk(folder)
+        for name in names
+        if name.lower().endswith(IMAGE_SUFFIXES) and not name.startswith("._")
+    ]
+    return {path.relative_to(folder).as_posix(): path for path in paths}, str(folder)
+
+
+def _kept(image: ImageSource) -> Any:
+    if isinstance(image, str | os.PathLike):
+        return Path(image).absolute()
+    if isinstance(image, Image.Image):
+        return load_image(image)
+    image_size(image)  # refuses what is not an image now, not at first use
+    return image
+
+
+def extent(frame: pd.DataFrame) -> tuple[int, int]:
+    """The smallest size that holds the fixations, other than trackers' huge codes for no data."""
+    x, y = (frame[name].to_numpy() for name in "xy")
+    plausible = (x < MAX_EXTENT) & (y < MAX_EXTENT)
+    return int(x.max(where=plausible, initial=0)) + 1, int(y.max(where=plausible, initial=0)) + 1
+
+
+def settle(
+    name: str,
+    known: Mapping[str, Any],
+    *,
+    size: tuple[int, int] | None,
+    geometry: float | None,
+    fallback_size: tuple[int, int],
+) -> Stimulus:
+    """Make a stimulus: arguments first, then stated values, then the image, then assumptions."""
+    listed_size = (known["width"], known["height"]) if "width" in known else None
+    if size is None and not known.get("size_assumed"):
+        size = listed_size
+    if size is None and known.get("image") is not None:
+        size = image_size(known["image"])
+    if geometry is None and not known.get("geometry_assumed"):
+        geometry = known.get("pixels_per_degree")
+    final_size = size or listed_size or fallback_size
+    return Stimulus(
+        name,
+        *final_size,
+        pixels_per_degree=geometry or assumed_pixels_per_degree(final_size),
+        split=known.get("split"),
+        image=known.get("image"),
+        size_assumed=size is None,
+        geometry_assumed=geometry is None,
+        looked_in=known.get("looked_in"),
+    )

@@ -1,0 +1,77 @@
+"""Writing tables and study folders."""
+
+import shutil
+from collections.abc import Collection
+from pathlib import Path
+
+import pandas as pd
+from PIL import Image
+
+from .._errors import InputError
+from ..data import GazeData, Stimulus, load_image
+from ._cells import defuse
+from ._files import PathLike, atomic_path, safe_names
+from ._header import STIMULI
+from ._stimuli import IMAGE_SUFFIXES
+from ._study import FIXATIONS_FILE, IMAGES_FOLDER, SETTINGS_FILE, STIMULI_FILE, write_settings
+
+
+def write_csv(frame: pd.DataFrame, path: PathLike) -> None:
+    """Write a table atomically as UTF-8 CSV, without its index.
+
+    Text that a spreadsheet would run as a formula gets a leading apostrophe, which `read`
+    takes off again. Numbers are written in full and unchanged.
+    """
+    safe = frame.rename(columns=defuse)
+    for i, dtype in enumerate(frame.dtypes):
+        if dtype.kind == "O":
+            safe.isetitem(i, frame.iloc[:, i].astype(object).map(defuse))
+    with atomic_path(path) as temporary:
+        # With this line end, cells that hold either of its characters are quoted.
+        safe.to_csv(temporary, index=False, lineterminator="\r\n")
+
+
+def write_study(data: GazeData, folder: PathLike) -> None:
+    """Write a study folder, images included, from which `read` gives the same data.
+
+    Parameters
+    ----------
+    data : GazeData
+    folder : path
+        Must be new or empty. It is written whole or not at all.
+    """
+    if not isinstance(data, GazeData):
+        raise InputError(f"data must be a GazeData; got {type(data).__name__}. Call read() first.")
+    target = Path(folder)
+    if target.exists() and (not target.is_dir() or any(target.iterdir())):
+        raise InputError(f"folder must be new or empty; {folder} exists. Choose another.")
+    with atomic_path(target) as temporary:
+        temporary.mkdir()
+        write_csv(data.to_frame(), temporary / FIXATIONS_FILE)
+        stimuli = data.stimuli.values()
+        files = _write_images(stimuli, temporary / IMAGES_FOLDER)
+        fields = [name for name in STIMULI.synonyms if name not in ("stimulus", "image_file")]
+        sheet = pd.DataFrame(
+            {"stimulus": s.name}
+            | {name: getattr(s, name) for name in fields}
+            | {"image_file": files.get(s.name)}
+            for s in stimuli
+        )
+        write_csv(sheet, temporary / STIMULI_FILE)
+        write_settings(data, temporary / SETTINGS_FILE)
+
+
+def _write_images(stimuli: Collection[Stimulus], folder: Path) -> dict[str, str]:
+    """Copy or save each image, and return the files' names by stimulus."""
+    images = {s.name: s.image for s in stimuli if s.image is not None}
+    stems = (Path(name).stem if name.lower().endswith(IMAGE_SUFFIXES) else name for name in images)
+    files = {}
+    for (name, image), stem in zip(images.items(), safe_names(stems), strict=True):
+        folder.mkdir(exist_ok=True)
+        if isinstance(image, Path) and image.suffix.lower() in IMAGE_SUFFIXES and image.is_file():
+            files[name] = stem + image.suffix
+            shutil.copyfile(image, folder / files[name])
+        else:
+            files[name] = f"{stem}.png"
+            Image.fromarray(load_image(image)).save(folder / files[name])
+    return files
