@@ -1,0 +1,34 @@
+"""Compiled kernels. They trust their arguments, so only checked values may reach them.
+
+Each kernel module is built once per instruction set. `_ext.hmm` is the best build that this
+processor runs; importing a build that it cannot run would kill the process.
+"""
+
+import functools
+import importlib
+import os
+from types import ModuleType
+from typing import TYPE_CHECKING
+
+from . import runtime
+
+AVAILABLE_BUILDS = ("baseline", "avx2") if runtime.has_avx2() else ("baseline",)
+build = "baseline" if os.environ.get("SCANPATH_BUILD") == "baseline" else AVAILABLE_BUILDS[-1]
+
+
+@functools.cache
+def _load(kernel: str, build: str) -> ModuleType:
+    return importlib.import_module(f"{__name__}.{kernel}_{build}")
+
+
+if TYPE_CHECKING:
+    from . import chi2 as chi2
+    from . import hmm as hmm
+    from . import hog as hog
+    from . import irl as irl
+else:
+
+    def __getattr__(name: str) -> ModuleType:
+        if name not in ("chi2", "hmm", "hog", "irl"):
+            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        return _load(name, build)

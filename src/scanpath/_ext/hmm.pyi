@@ -1,0 +1,74 @@
+from enum import IntEnum
+
+import numpy as np
+from numpy.typing import NDArray
+
+_Floats = NDArray[np.float64]
+_Indices = NDArray[np.intp]
+
+class Status(IntEnum):
+    FINISHED = 0
+    CONVERGED = 1
+    NOT_POSITIVE_DEFINITE = 2
+    OUT_OF_MEMORY = 3
+
+def seed(
+    points: _Floats,
+    offsets: _Indices,
+    members: _Indices,
+    bounds: _Indices,
+    subsets: _Indices,
+    n_states: _Indices,
+    uniforms: _Floats,
+    prior_covariance: _Floats,
+    parameters: _Floats,
+    statuses: _Indices,
+    n_threads: int,
+) -> None:
+    """Write a starting model per job into `parameters`, using one uniform per state."""
+
+def fit(
+    points: _Floats,
+    offsets: _Indices,
+    members: _Indices,
+    bounds: _Indices,
+    subsets: _Indices,
+    n_states: _Indices,
+    prior_covariance: _Floats,
+    covariance_weight: float,
+    transition_count: float,
+    max_iter: int,
+    tol: float,
+    parameters: _Floats,
+    scores: _Floats,
+    n_iter: _Indices,
+    statuses: _Indices,
+    n_threads: int,
+) -> None:
+    """Improve `parameters` in place. A row of `scores` is the log likelihood and log posterior."""
+
+def infer_states(
+    points: _Floats,
+    offsets: _Indices,
+    members: _Indices,
+    bounds: _Indices,
+    subsets: _Indices,
+    n_states: _Indices,
+    parameters: _Floats,
+    scores: _Floats,
+    log_densities: _Floats | None,
+    posteriors: _Floats | None,
+    states: _Indices | None,
+    statuses: _Indices,
+    n_threads: int,
+) -> None:
+    """Score each job, filling the rows of its points in each output that is given.
+
+    Subsets must not overlap if one is. `states` excludes the other two, and makes `scores` those
+    of the Viterbi paths.
+    """
+
+def sample_states(
+    cumulative: _Floats, offsets: _Indices, uniforms: _Floats, states: _Indices, n_threads: int
+) -> None:
+    """Draw chains. `cumulative` is (K + 1, K): the start distribution, then the transitions."""

@@ -1,0 +1,95 @@
+"""Thread counts, and ordered maps over joblib."""
+
+import contextlib
+import functools
+import os
+import threading
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any, TypeVar
+
+from ._checks import check_int
+from ._errors import InputError
+from ._ext import runtime
+from ._progress import Progress, track
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+MAX_THREADS = 1024
+_FEWEST_USEFUL = 1  # tests raise this to thread small inputs
+
+# OpenMP's idle threads do not survive a fork, and the child would wait for them forever.
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(before=runtime.stop_threads)
+
+
+def count_threads(n_jobs: int | None, *, most: float = MAX_THREADS) -> int:
+    """Threads for `n_jobs`: None or -1 is every usable core, -2 all but one.
+
+    `most` is how many the work can keep busy.
+    """
+    wanted = -1 if n_jobs is None else n_jobs
+    wanted = check_int("n_jobs", wanted, low=-MAX_THREADS, high=MAX_THREADS)
+    if wanted == 0:
+        raise InputError("n_jobs must be positive, negative or None; got 0.")
+    most = max(most, _FEWEST_USEFUL)
+    if wanted < 0 and most >= 2:
+        usable = runtime.max_threads()
+        if hasattr(os, "sched_getaffinity"):
+            usable = min(usable, len(os.sched_getaffinity(0)))
+        wanted += usable + 1
+    return max(1, int(min(wanted, most)))
+
+
+@functools.cache
+def _thread_pools() -> Any:
+    import scipy.linalg  # noqa: F401  (the controller only sees libraries that are loaded)
+    from threadpoolctl import ThreadpoolController
+
+    return ThreadpoolController()
+
+
+class _SerialBlas(contextlib.ContextDecorator):
+    """Holds BLAS to one thread. Counted, as overlapping limits would restore the wrong value."""
+
+    def __init__(self) -> None:
+        self._lock = threading.Lock()
+        self._users = 0
+
+    def __enter__(self) -> None:
+        with self._lock:
+            if not self._users:
+                self._limit = _thread_pools().limit(limits=1, user_api="blas")
+            self._users += 1
+
+    def __exit__(self, *_: object) -> None:
+        with self._lock:
+            self._users -= 1
+            if not self._users:
+                self._limit.restore_original_limits()
+
+
+serial_blas = _SerialBlas()
+
+
+def parallel_map(
+    function: Callable[[Item], Result],
+    items: Sequence[Item],
+    *,
+    n_jobs: int | None,
+    progress: Progress = False,
+    description: str = "",
+) -> Iterator[Result]:
+    """Yield `function(item)` in order, so that sums over the results do not depend on `n_jobs`."""
+    n_threads = count_threads(n_jobs, most=len(items))
+    with serial_blas, track(progress, description, len(items)) as advance:
+        if n_threads == 1:
+            results: Iterator[Result] = map(function, items)
+        else:
+            from joblib import Parallel, delayed
+
+            pool = Parallel(n_threads, prefer="threads", return_as="generator")
+            results = pool(delayed(function)(item) for item in items)
+        for result in results:
+            advance(1)
+            yield result

@@ -1,0 +1,42 @@
+"""The `progress` argument: False, True for a bar on standard error, or a function."""
+
+import contextlib
+from collections.abc import Callable, Iterator
+
+from ._errors import InputError
+
+Progress = bool | Callable[[str, int, int], object]
+
+
+@contextlib.contextmanager
+def track(progress: Progress, description: str, total: int) -> Iterator[Callable[[int], object]]:
+    """Yield a function that reports so many more steps of `total` as done."""
+    if callable(progress):
+        done = 0
+
+        def advance(steps: int) -> None:
+            nonlocal done
+            done += steps
+            progress(description, done, total)
+
+        yield advance
+    elif progress is True:
+        from rich import console
+        from rich import progress as bars
+
+        columns = (
+            bars.TextColumn("{task.description}", markup=False),
+            bars.BarColumn(),
+            bars.MofNCompleteColumn(),
+            bars.TimeElapsedColumn(),
+        )
+        stderr = console.Console(stderr=True)
+        with bars.Progress(*columns, console=stderr, redirect_stdout=False) as bar:
+            task = bar.add_task(description, total=total)
+            yield lambda steps: bar.advance(task, steps)
+            # A job that converges early is complete too.
+            bar.update(task, total=bar.tasks[0].completed)
+    elif not progress:
+        yield lambda steps: None
+    else:
+        raise InputError(f"progress must be True, False or a function; got {progress!r}.")

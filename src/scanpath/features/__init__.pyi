@@ -1,0 +1,3 @@
+from ._chi2 import Chi2Map as Chi2Map
+from ._hog import hog as hog
+from ._multigrid import MultiGridHOG as MultiGridHOG
