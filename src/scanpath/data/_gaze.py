@@ -312,8 +312,8 @@ class GazeData:
         return [n for n in (*self._labels, *self._columns) if n not in (*KEYS, *MEASURES, GAP)]
 
     def _frame(self) -> pd.DataFrame:
-        columns = {name: labels.column(self._lengths) for name, labels in self._labels.items()}
-        columns |= self._columns
+        labels = {name: label.column(self._lengths) for name, label in self._labels.items()}
+        columns: dict[str, Any] = {**labels, **self._columns}
         names = *KEYS, *MEASURES, *self._extra_columns(), GAP
         return pd.DataFrame({name: columns[name] for name in names})
 
@@ -325,6 +325,8 @@ class GazeData:
         return GazeData(labels, columns, lengths, self._stimuli, self.first_fixation, self.left_out)
 
     def _label(self, name: str) -> Labels:
+        if name not in self._labels:  # extra columns keep their header's letter case
+            name = next((n for n in self._labels if n.lower() == str(name).lower()), name)
         if name == "split" and name not in self._labels:
             if self._splits is None:
                 splits = Labels.of([stimulus.split for stimulus in self._stimuli.values()])
@@ -353,11 +355,12 @@ def from_sorted_frame(
     """Wrap a checked table that has every standard column and holds scanpath after scanpath."""
     starts = np.cumsum(lengths) - lengths
     labels, columns = {}, {}
-    for name, column in frame.items():
+    for name in frame.columns:
+        column = frame[name]
         if name in KEYS or (name not in (*MEASURES, GAP) and _is_constant(column, starts, lengths)):
             labels[name] = Labels.of(column.iloc[starts])
         else:
-            columns[name] = column.to_numpy()
+            columns[name] = column.to_numpy(copy=True)
     labels = {name: labels[name] for name in (*KEYS, *labels)}
     return GazeData(labels, columns, lengths, stimuli, first_fixation, left_out)
 

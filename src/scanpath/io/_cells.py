@@ -1,6 +1,7 @@
 """What the text in a cell means: a number, nothing, or a name."""
 
 import re
+import unicodedata
 from collections.abc import Iterable
 from typing import Any
 
@@ -20,9 +21,14 @@ _CODE = re.compile(r"0\d|\+|\d{16}|\d+[eE]\d")  # 007, +49..., long serial numbe
 _FORMULA = re.compile(r"['\s]*[=+\-@]")
 
 
+def plain(text: str) -> str:
+    """Remove differences that nobody can see, so that they cannot split one label into two."""
+    return unicodedata.normalize("NFC", text).replace("\N{NO-BREAK SPACE}", " ").strip()
+
+
 def parse_number(text: str, decimal: str) -> float | None:
     """The number that `text` spells, NaN if it marks a missing one, and otherwise None."""
-    text = text.strip().replace("\N{MINUS SIGN}", "-")
+    text = unicodedata.normalize("NFKC", text).strip().replace("\N{MINUS SIGN}", "-")
     if text.casefold() in _MISSING:
         return np.nan
     if _GROUPED[decimal].fullmatch(text):

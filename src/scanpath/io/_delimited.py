@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterator, Mapping
 from itertools import islice
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import charset_normalizer
 import pandas as pd
@@ -22,6 +22,8 @@ MAX_TITLE_LINES = 100
 
 _DELIMITERS = ",\t;| "
 _HEAD = 2**20  # bytes that are searched for the header and taken as a sample
+# Before 3.1, pandas' quick conversion is exact only up to 15 digits.
+_ROUNDS_LONG_NUMBERS = tuple(map(int, pd.__version__.split(".")[:2])) < (3, 1)
 
 
 class _Body(NamedTuple):
@@ -69,10 +71,11 @@ def read_text(path: Path, encoding: str | None = None) -> str:
     match = charset_normalizer.from_bytes(
         raw,
         # A few accents among numbers cannot tell one code page from another.
-        cp_isolation=[encoding]
-        if encoding
-        else ["utf_8", "utf_16", "utf_16_le", "utf_32", "cp1252"],
+        cp_isolation=[encoding] if encoding else ["utf_8", "utf_16", "utf_32", "cp1252"],
         threshold=float("inf"),  # tables do not look like prose, and need not
+        # Judging only the header's start keeps one odd name from outweighing valid UTF-8.
+        steps=1,
+        chunk_size=8,
         preemptive_behaviour=False,
     ).best()
     if match is None or "\0" in (text := str(match)):
@@ -89,6 +92,8 @@ def read_table(
 ) -> Table:
     """Read a file with any common delimiter and its header anywhere near the top."""
     body = _find_header(path, read_text(path, encoding).encode(), layout, columns)
+    if len(body.header) > MAX_COLUMNS:
+        raise InputError(f"{path} must have at most {MAX_COLUMNS:,} columns; remove unused ones.")
     ours = layout.match(body.header, columns, str(path))
     numeric = [i for i, name in ours.items() if name in layout.numeric]
     named = [i for i in ours if i not in numeric]
@@ -103,12 +108,12 @@ def read_table(
             f"{path} has a quotation mark that is not closed, or rows of unequal length: {error}"
         ) from None
 
-    # pandas pads short rows with blanks, so blanks in the last column that we use may hide one.
+    # pandas pads short rows with blanks, so blanks in the last column may hide one.
     width = len(body.header)
     complete = b'"' not in body.content and (
         body.content.count(body.delimiter.encode(), body.start) == len(cells) * (cells.shape[1] - 1)
     )
-    if (not complete and is_blank(cells[max(ours)]).any()) or not all(
+    if (not complete and is_blank(cells[width - 1]).any()) or not all(
         is_blank(cells[i]).all() for i in cells.columns[width:]
     ):
         _check_widths(body, max(ours))
@@ -121,7 +126,7 @@ def read_table(
     )
 
 
-def _reader(stream: io.BytesIO, delimiter: str) -> "csv.Reader":
+def _reader(stream: io.BytesIO, delimiter: str) -> Any:
     lines = (line.decode(errors="ignore") for line in stream)
     return csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
 
@@ -138,6 +143,8 @@ def _find_header(path: Path, content: bytes, layout: Layout, columns: Mapping[st
                 if any(row) and (score := layout.score(row, columns)) > best_score:
                     best = _Body(path, content, delimiter, row, stream.tell(), reader.line_num)
                     best_score = score
+                    if score >= 4:  # no title names that many
+                        return best
         except csv.Error:
             continue
         # Words in a title must not outvote a header that a real delimiter has found.
@@ -145,8 +152,6 @@ def _find_header(path: Path, content: bytes, layout: Layout, columns: Mapping[st
             break
     if best is None:
         raise InputError(f"{path} is empty, or does not begin with a table.")
-    if len(best.header) > MAX_COLUMNS:
-        raise InputError(f"{path} must have at most {MAX_COLUMNS:,} columns; remove unused ones.")
     return best
 
 
@@ -155,8 +160,10 @@ def _parse(body: _Body, numeric: list[int], named: list[int]) -> pd.DataFrame:
     widths = [len(cells) for _, cells in islice(body.records(), 100)]
     positions = range(max([len(body.header), *widths]))
     types = dict.fromkeys(positions, "object") | dict.fromkeys(named, "category")
-    # The quick conversion is exact up to 15 digits.
-    long_numbers = re.search(rb"[\d.]{17}|\de-", body.content[:_HEAD])
+    missing: Any = dict.fromkeys(numeric, MISSING)
+    exact: dict[str, Any] = {}
+    if _ROUNDS_LONG_NUMBERS and re.search(rb"[\d.]{17}|\de-", body.content[:_HEAD]):
+        exact["float_precision"] = "round_trip"
     return pd.read_csv(
         body.stream(),
         sep=body.delimiter,
@@ -165,18 +172,21 @@ def _parse(body: _Body, numeric: list[int], named: list[int]) -> pd.DataFrame:
         index_col=False,
         dtype=types | dict.fromkeys(numeric, "float64"),
         keep_default_na=False,
-        na_values=dict.fromkeys(numeric, MISSING),
+        na_values=missing,
         skipinitialspace=True,
         skip_blank_lines=False,  # keeps rows in step with `records`
-        float_precision="round_trip" if long_numbers else None,
+        **exact,
     )
 
 
 def _check_widths(body: _Body, last_needed: int) -> None:
     """Refuse the first row that stops before a column we use, or runs on past the header."""
     width = len(body.header)
+    # Some programs leave out trailing blanks, but a short row with no line end was cut off.
+    unfinished = body.content.count(b"\n") + 1
     for line, cells in body.records():
-        if len(cells) <= last_needed and "".join(cells).strip():
+        needed = width if line == unfinished else last_needed + 1
+        if len(cells) < needed and "".join(cells).strip():
             raise InputError(
                 f"{body.path}, line {line}, column {body.header[len(cells)]!r}: the row ends "
                 f"after {len(cells)} of {width} cells. Complete it or remove it."

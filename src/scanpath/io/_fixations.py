@@ -1,11 +1,13 @@
 """From a table of fixations to standard columns in standard units."""
 
 from collections.abc import Mapping
+from typing import Any
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from .._checks import listing
 from .._errors import InputError
 from ..data._gaze import GAP, KEYS
 from ._header import duration_unit
@@ -22,13 +24,19 @@ def tidy(
     """
     if not len(table):
         raise InputError(f"{table.source} has a header but no rows of fixations.")
-    columns = {name: table.numbers(name) for name in ("x", "y")}
+    columns: dict[str, Any] = {name: table.numbers(name) for name in ("x", "y")}
     for name in KEYS:
         if name in table:
             columns[name] = labels = table.names(name)
             table.require(name, np.asarray(labels != ""), "filled in on every row")
+            folded = labels.categories.str.casefold()
+            if len(twins := labels.categories[folded.duplicated(keep=False)]):
+                notes.append(
+                    f"Some {name} names differ only in letter case, and are kept apart: "
+                    f"{listing(twins)}."
+                )
         elif name in defaults:
-            columns[name] = table.names(name).rename_categories([defaults[name]])
+            columns[name] = table.names(name).rename_categories({"": defaults[name]})
     if "index" in table:
         index = table.numbers("index")
         table.require("index", (index == np.rint(index)) & (abs(index) < 2**53), "a whole number")
@@ -45,9 +53,9 @@ def tidy(
 
 def _durations(table: Table, unit: float | None, notes: list[str]) -> NDArray[np.float64]:
     values = table.numbers("duration_ms")
-    if not (values > 0).any() and not (values < 0).any():
-        return values
     table.require("duration_ms", ~(values < 0), "at least 0, or blank")
+    if not (values > 0).any():
+        return values
     header = table.headers["duration_ms"]
     unit = duration_unit(header) or unit
     if unit is None:

@@ -3,15 +3,17 @@
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Any
 
 from .._checks import check_choice, listing
 from .._errors import InputError
 
 
-def squash(header: Any) -> str:
+@lru_cache(maxsize=4096)
+def squash(header: str) -> str:
     """A header without letter case, spaces or punctuation."""
-    return re.sub(r"[\W_]+", "", str(header).casefold())
+    return re.sub(r"[\W_]+", "", header.casefold())
 
 
 @dataclass(frozen=True)

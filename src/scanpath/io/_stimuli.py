@@ -52,7 +52,7 @@ def read_sheet(table: Table) -> Sheet:
     table.require("stimulus", ~conflicts.to_numpy(), "listed once")
     extras = {name: table.values(name).tolist() for name in table.extras}
     return {
-        row["stimulus"]: {name: value for name, value in row.items() if value}
+        row["stimulus"]: {str(name): value for name, value in row.items() if value}
         | {"extras": {name: values[i] for name, values in extras.items()}}
         for i, row in enumerate(frame.to_dict("records"))
     }
@@ -64,7 +64,7 @@ def match_names(wanted: Collection[str], available: Collection[str]) -> dict[str
     A loose pair differs in letter case, or one side lacks the image's extension or its folders.
     """
     pairs = {name: name for name in wanted if name in available}
-    if len(pairs) == len(wanted):
+    if len(pairs) in (len(wanted), len(available)):
         return pairs
     whole, shortened = defaultdict(set), defaultdict(set)
     for name in available:
@@ -145,11 +145,12 @@ def settle(
         size = image_size(known["image"])
     if geometry is None and not known.get("geometry_assumed"):
         geometry = known.get("pixels_per_degree")
-    final_size = size or listed_size or fallback_size
+    width, height = size or listed_size or fallback_size
     return Stimulus(
         name,
-        *final_size,
-        pixels_per_degree=geometry or assumed_pixels_per_degree(final_size),
+        width,
+        height,
+        pixels_per_degree=geometry or assumed_pixels_per_degree((width, height)),
         split=known.get("split"),
         image=known.get("image"),
         size_assumed=size is None,

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from .._errors import InputError
 from ..data._labels import as_text
-from ._cells import decimal_mark, natural_values, parse_number, restore
+from ._cells import decimal_mark, natural_values, parse_number, plain, restore
 from ._header import Layout
 
 
@@ -114,11 +114,12 @@ class Table:
         self.require(name, ~np.isinf(values), "a finite number, or blank")
         return values
 
-    def names(self, name: str) -> pd.Categorical:
-        """A column as text, exactly as spelled, with "" for blank cells."""
+    def names(self, name: str) -> "pd.Categorical[str]":
+        """A column as text, with "" for blank cells."""
         if name not in self._cells:
-            return pd.Categorical.from_codes(np.zeros(len(self), dtype=np.int8), [""])
-        return pd.Categorical.from_codes(*self._texts(name))
+            return pd.Categorical.from_codes(np.zeros(len(self), dtype=np.int8), pd.Index([""]))
+        codes, texts = self._texts(name)
+        return pd.Categorical.from_codes(codes, pd.Index(texts))
 
     def values(self, name: str) -> Any:
         """A column of unknown meaning, with the type that it plainly has."""
@@ -149,7 +150,7 @@ class Table:
         except TypeError:
             single = self._cells[name].map(pd.api.types.is_scalar).to_numpy(bool)
             self._refuse(name, int(single.argmin()), "a single value")
-        texts = ["" if pd.isna(value) else as_text(value).strip() for value in found.tolist()]
+        texts = ["" if pd.isna(value) else plain(as_text(value)) for value in found.tolist()]
         if self._delimiter:
             texts = [restore(text) for text in texts]
         merged, distinct = pd.factorize(np.array(texts, dtype=object))

@@ -25,7 +25,7 @@ def write_csv(frame: pd.DataFrame, path: PathLike) -> None:
     safe = frame.rename(columns=defuse)
     for i, dtype in enumerate(frame.dtypes):
         if dtype.kind == "O":
-            safe.isetitem(i, frame.iloc[:, i].astype(object).map(defuse))
+            safe.isetitem(i, frame.iloc[:, i].astype(object).map(defuse).to_numpy())
     with atomic_path(path) as temporary:
         # With this line end, cells that hold either of its characters are quoted.
         safe.to_csv(temporary, index=False, lineterminator="\r\n")
