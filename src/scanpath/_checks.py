@@ -77,6 +77,12 @@ def check_random_state(random_state: RandomState) -> np.random.Generator:
     return np.random.default_rng(check_int("random_state", random_state, low=0))
 
 
+def fixed_seed(random_state: RandomState) -> int:
+    """Return one seed that parallel jobs can share. A seed is returned as it is."""
+    rng = check_random_state(random_state)
+    return int(random_state if isinstance(random_state, Integral) else rng.integers(2**31))
+
+
 def listing(values: Collection[Any], *, most: int = 8) -> str:
     """Quote the first few values for a message."""
     shown = ", ".join(repr(value) for value, _ in zip(values, range(most), strict=False))

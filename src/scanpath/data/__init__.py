@@ -1,6 +1,6 @@
 """Scanpaths, the stimuli they were recorded on, and viewing geometry."""
 
-from ._gaze import GazeData, LeftOut
+from ._gaze import GazeData, LeftOut, check_data, only_stimulus
 from ._geometry import pixels_per_degree, resolve_pixels_per_degree
 from ._images import load_image
 from ._sequences import Sequences
@@ -11,7 +11,9 @@ __all__ = [
     "LeftOut",
     "Sequences",
     "Stimulus",
+    "check_data",
     "load_image",
+    "only_stimulus",
     "pixels_per_degree",
     "resolve_pixels_per_degree",
 ]

@@ -251,6 +251,10 @@ class GazeData:
             chosen = both
         return self if chosen is None else self._take(chosen)
 
+    def codes(self, column: str) -> NDArray[np.intp]:
+        """For each scanpath, the position of its value among the column's sorted values."""
+        return self._label(column).codes.astype(np.intp)
+
     def groupby(self, *columns: str) -> list[tuple[tuple[Any, ...], "GazeData"]]:
         """Split by columns of `scanpaths`, or by `split`, into (key, data) in sorted order."""
         if not columns:
@@ -343,6 +347,24 @@ class GazeData:
                 f"{listing([*self._labels, 'split'], most=20)}; got {name!r}."
             )
         return self._labels[name]
+
+
+def check_data(data: Any) -> GazeData:
+    """Return `data` if it is GazeData."""
+    if not isinstance(data, GazeData):
+        raise InputError(f"data must be a GazeData; got {type(data).__name__}. Call read() first.")
+    return data
+
+
+def only_stimulus(data: GazeData) -> Stimulus:
+    """The one stimulus that all of the scanpaths are on."""
+    stimuli = check_data(data).stimuli
+    if len(stimuli) > 1:
+        raise InputError(
+            f"data must hold one stimulus; got {len(stimuli):,}: {listing(stimuli, most=3)}. "
+            "Choose one with data.select(stimulus=...)."
+        )
+    return next(iter(stimuli.values()))
 
 
 def from_sorted_frame(

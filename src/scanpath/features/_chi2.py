@@ -46,12 +46,23 @@ class Chi2Map(TransformerMixin, BaseEstimator):
     0.901
     """
 
+    knots_: Any
+
     def __init__(
         self, n_terms: int = 3, *, method: str = "rational", n_jobs: int | None = None
     ) -> None:
         self.n_terms = n_terms
         self.method = method
         self.n_jobs = n_jobs
+
+    @classmethod
+    def from_knots(cls, knots: ArrayLike, n_features: int) -> Self:
+        """A rational map that is ready to transform."""
+        feature_map = cls(np.size(knots))
+        feature_map.knots_ = knots
+        feature_map.knots_ = feature_map.checked_knots()
+        feature_map.n_terms_, feature_map.n_features_in_ = feature_map.n_terms, n_features
+        return feature_map
 
     def fit(self, X: ArrayLike, y: object = None) -> Self:
         """Place the knots. `y` is ignored."""

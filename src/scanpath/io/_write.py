@@ -8,7 +8,7 @@ import pandas as pd
 from PIL import Image
 
 from .._errors import InputError
-from ..data import GazeData, Stimulus, load_image
+from ..data import GazeData, Stimulus, check_data, load_image
 from ._cells import defuse
 from ._files import PathLike, atomic_path, safe_names
 from ._header import STIMULI
@@ -40,8 +40,7 @@ def write_study(data: GazeData, folder: PathLike) -> None:
     folder : path
         Must be new or empty. It is written whole or not at all.
     """
-    if not isinstance(data, GazeData):
-        raise InputError(f"data must be a GazeData; got {type(data).__name__}. Call read() first.")
+    check_data(data)
     target = Path(folder)
     if target.exists() and (not target.is_dir() or any(target.iterdir())):
         raise InputError(f"folder must be new or empty; {folder} exists. Choose another.")

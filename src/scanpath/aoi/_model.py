@@ -1,0 +1,264 @@
+"""The areas of interest of one image."""
+
+import warnings
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+from sklearn.base import BaseEstimator
+from sklearn.utils.validation import check_is_fitted
+
+from .._checks import (
+    RandomState,
+    check_array,
+    check_float,
+    check_int,
+    check_random_state,
+)
+from .._errors import InputError, ScanpathWarning
+from ..data import GazeData, Stimulus, only_stimulus
+from ..hmm import GaussianHMM, HMMParameters
+from . import _selection
+from ._selection import Floats, Indices, Runs
+
+MAX_AOIS = 100
+# The last fit is one among hundreds, so it can afford a wider search.
+_FINAL_RESTARTS = 4
+
+
+class Supports(NamedTuple):
+    """Ellipses, in pixels."""
+
+    centers: Floats
+    """(n_aois, 2)"""
+    radii: Floats
+    """(n_aois, 2) the major and minor half-axes."""
+    angles: Floats
+    """(n_aois,) degrees in [0, 180) from +x towards +y (down) to the major axis."""
+
+
+class AOIModel(BaseEstimator):
+    """Areas of interest (AOIs) as the states of a Gaussian HMM (Mathe & Sminchisescu 2013, §4).
+
+    The number of AOIs is the one that best predicts a left-out observer. Unlike the paper, the
+    fit has weak priors, without which states collapse onto single fixations. AOIs are numbered
+    from 0 by falling share of the fixations.
+
+    Parameters
+    ----------
+    n_aois : int, optional
+        Fix the number instead of choosing it.
+    max_aois : int
+        The largest number tried.
+    prior_radius : float
+        The standard deviation, in degrees, towards which each AOI is drawn.
+    prior_weight : float
+        How many fixations that prior is worth.
+    transition_prior : float
+        Pseudo-counts for each start and transition.
+    n_init, max_iter, tol
+        As for `scanpath.hmm.GaussianHMM`.
+    random_state : int, numpy.random.Generator or None
+        Fixed by default, so that the same data give the same AOIs.
+    n_jobs : int, optional
+        Threads; by default every usable core. Results do not depend on it.
+
+    Attributes
+    ----------
+    n_aois_ : int
+    means_ : (n_aois, 2) array
+        Centres `(x, y)` in pixels.
+    covariances_ : (n_aois, 2, 2) array
+        In square pixels.
+    center_errors_ : (n_aois, 2) array
+        Standard errors of the centres, in pixels. Since one observer's fixations are alike, each
+        is the larger of the errors with fixations and with observers as the independent units.
+    counts_ : (n_aois,) array
+        The expected number of fixations in each AOI.
+    startprob_ : (n_aois,) array
+    transmat_ : (n_aois, n_aois) array
+        The probability of a saccade from the row's AOI to the column's.
+    selection_ : {"cross-validation", "bic", "fixed"}
+        How the number was chosen: "bic" with fewer than three observers.
+    selection_scores_ : array
+        The criterion for 1, 2, ... AOIs; higher is better. Empty if the number was fixed.
+    stimulus_ : Stimulus
+    n_off_image_ : int
+        Fixations that were left out for being off the image.
+
+    Examples
+    --------
+    >>> rng = np.random.default_rng(0)
+    >>> paths = rng.normal([[100, 100], [300, 200]] * 4, 15, size=(10, 8, 2))
+    >>> AOIModel().fit(GazeData.from_paths(paths, Stimulus("a", 400, 300, 24))).n_aois_
+    2
+    """
+
+    def __init__(
+        self,
+        n_aois: int | None = None,
+        *,
+        max_aois: int = 10,
+        prior_radius: float = 1.0,
+        prior_weight: float = 2.0,
+        transition_prior: float = 0.5,
+        n_init: int = 3,
+        max_iter: int = 100,
+        tol: float = 1e-3,
+        random_state: RandomState = 0,
+        n_jobs: int | None = None,
+    ) -> None:
+        self.n_aois = n_aois
+        self.max_aois = max_aois
+        self.prior_radius = prior_radius
+        self.prior_weight = prior_weight
+        self.transition_prior = transition_prior
+        self.n_init = n_init
+        self.max_iter = max_iter
+        self.tol = tol
+        self.random_state = random_state
+        self.n_jobs = n_jobs
+
+    def fit(self, data: GazeData) -> Self:
+        """Find the AOIs of the scanpaths on one stimulus. Several tasks are pooled."""
+        stimulus = only_stimulus(data)
+        runs = Runs.of(data)
+        if not len(runs.points):
+            raise InputError(
+                f"Stimulus {stimulus.name!r} has no fixation to fit: all are off the image or imposed."
+            )
+        self._fit_runs(runs, stimulus)
+        if self.selection_ == "bic":
+            warn_few_observers(f"Stimulus {stimulus.name!r} has")
+        return self
+
+    def _fit_runs(self, runs: Runs, stimulus: Stimulus) -> Self:
+        options = self._hmm_options(stimulus)
+        if self.n_aois is not None:
+            self.selection_, self.selection_scores_ = "fixed", np.empty(0)
+            size = check_int("n_aois", self.n_aois, high=min(MAX_AOIS, len(runs.points)))
+        else:
+            self.selection_, self.selection_scores_ = _selection.score_sizes(
+                runs, check_int("max_aois", self.max_aois, high=MAX_AOIS), options
+            )
+            size = int(self.selection_scores_.argmax()) + 1
+        options["n_init"] *= _FINAL_RESTARTS
+        fits = runs.fit(np.ones((1, len(runs.lengths)), bool), [size], options)
+        self._adopt(fits.parameters(0), runs, stimulus)
+        return self
+
+    def _hmm_options(self, stimulus: Stimulus) -> dict[str, Any]:
+        radius = check_float("prior_radius", self.prior_radius) * stimulus.pixels_per_degree
+        return {
+            "covariance_prior": radius**2,
+            "covariance_prior_weight": check_float("prior_weight", self.prior_weight),
+            "transition_prior": self.transition_prior,
+            "n_init": check_int("n_init", self.n_init, high=1000),
+            "max_iter": self.max_iter,
+            "tol": self.tol,
+            "random_state": check_random_state(self.random_state),
+            "n_jobs": self.n_jobs,
+        }
+
+    def _adopt(self, fitted: HMMParameters, runs: Runs, stimulus: Stimulus) -> None:
+        hmm = GaussianHMM.from_parameters(fitted, n_jobs=self.n_jobs)
+        weights = hmm.predict_proba(runs.points, runs.lengths)
+        order = np.lexsort((*fitted.means.T[::-1], -weights.sum(axis=0).round(6)))
+        weights = weights[:, order]
+        self.stimulus_, self.n_aois_, self.n_off_image_ = stimulus, len(order), runs.n_off_image
+        self.startprob_, self.transmat_ = fitted.startprob[order], fitted.transmat[order][:, order]
+        self.means_, self.covariances_ = fitted.means[order], fitted.covariances[order]
+        self.counts_ = weights.sum(axis=0)
+
+        counts, n = np.maximum(self.counts_, 1)[:, None], runs.n_observers
+        pulls = np.zeros((n, self.n_aois_, 2))
+        residuals = weights[:, :, None] * (runs.points[:, None] - self.means_)
+        np.add.at(pulls, runs.observers.repeat(runs.lengths), residuals)
+        by_observer = (pulls**2).sum(axis=0) / counts**2 * n / max(n - 1, 1)
+        by_fixation = self.covariances_.diagonal(axis1=1, axis2=2) / counts
+        self.center_errors_ = np.sqrt(np.maximum(by_observer, by_fixation))
+
+    @property
+    def hmm_(self) -> GaussianHMM:
+        """The underlying HMM, for posteriors, Viterbi paths and sampling."""
+        check_is_fitted(self)
+        parameters = HMMParameters(self.startprob_, self.transmat_, self.means_, self.covariances_)
+        return GaussianHMM.from_parameters(parameters, n_jobs=self.n_jobs)
+
+    def score(self, data: GazeData) -> float:
+        """The total natural-log likelihood of the scanpaths, as a density per square pixel.
+
+        Imposed fixations and those off the image are left out; 0 if none remains.
+        """
+        only_stimulus(data)
+        hmm, sequences = self.hmm_, data.sequences()
+        return hmm.score(sequences.points, sequences.lengths) if len(sequences.points) else 0.0
+
+    def assign(self, fixations: GazeData | ArrayLike, *, scale: float = 2.0) -> Indices:
+        """The nearest AOI within Mahalanobis distance `scale` of each fixation, or else -1.
+
+        `fixations` is an (n, 2) array, or data, for which there is an entry per row of
+        `to_frame()`. A fixation off the image belongs to no AOI.
+        """
+        check_is_fitted(self)
+        stimulus = self.stimulus_
+        if isinstance(fixations, GazeData):
+            stimulus, fixations = only_stimulus(fixations), np.concatenate(fixations.paths())
+        points = check_array("fixations", fixations, ("n", 2))
+        nearest, distances = nearest_aoi(points, self.means_, self.covariances_)
+        inside = (distances <= check_float("scale", scale)) & stimulus.contains(points)
+        return np.where(inside, nearest, -1)
+
+    def supports(self, *, scale: float = 2.0) -> Supports:
+        """Each AOI's ellipse at Mahalanobis distance `scale`."""
+        check_is_fitted(self)
+        variances, axes = np.linalg.eigh(self.covariances_)
+        angles = np.degrees(np.arctan2(axes[:, 1, 1], axes[:, 0, 1])) % 180
+        radii = check_float("scale", scale) * np.sqrt(variances[:, ::-1])
+        return Supports(self.means_, radii, angles)
+
+    def to_frame(self, *, scale: float = 2.0) -> pd.DataFrame:
+        """A row per AOI: centre, its standard errors, support, fixations and start probability."""
+        return pd.DataFrame(self._aoi_columns(scale))
+
+    def transitions(self) -> pd.DataFrame:
+        """A row per ordered pair of AOIs: from_aoi, to_aoi, probability."""
+        return pd.DataFrame(self._transition_columns())
+
+    def _aoi_columns(self, scale: float) -> dict[str, Any]:
+        supports = self.supports(scale=scale)
+        return {
+            "aoi": np.arange(self.n_aois_),
+            "x": self.means_[:, 0],
+            "y": self.means_[:, 1],
+            "x_error": self.center_errors_[:, 0],
+            "y_error": self.center_errors_[:, 1],
+            "major_radius": supports.radii[:, 0],
+            "minor_radius": supports.radii[:, 1],
+            "angle": supports.angles,
+            "n_fixations": self.counts_,
+            "start_probability": self.startprob_,
+        }
+
+    def _transition_columns(self) -> dict[str, Any]:
+        check_is_fitted(self)
+        source, target = np.indices(self.transmat_.shape).reshape(2, -1)
+        return {"from_aoi": source, "to_aoi": target, "probability": self.transmat_.ravel()}
+
+
+def nearest_aoi(points: Floats, means: Floats, covariances: Floats) -> tuple[Indices, Floats]:
+    """Each point's nearest AOI by Mahalanobis distance, and that distance."""
+    dx, dy = points[:, :1] - means[:, 0], points[:, 1:] - means[:, 1]
+    xx, xy, _, yy = covariances.reshape(-1, 4).T
+    squares = (yy * dx**2 - 2 * xy * dx * dy + xx * dy**2) / (xx * yy - xy**2)
+    return squares.argmin(axis=1), np.sqrt(np.maximum(squares.min(axis=1), 0))
+
+
+def warn_few_observers(subject: str) -> None:
+    warnings.warn(
+        f"{subject} too few observers to cross-validate (under "
+        f"{_selection.FEWEST_TO_CROSS_VALIDATE}), so the number of AOIs was chosen by BIC.",
+        ScanpathWarning,
+        stacklevel=3,
+    )

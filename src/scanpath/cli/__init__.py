@@ -1,0 +1,55 @@
+"""The command line. Commands import the library only when they run, so that help is instant."""
+
+import sys
+import warnings
+from typing import Annotated
+
+import typer
+
+from .._errors import InputError, ScanpathWarning
+from . import _aoi, _demo, _info, _predict, _train
+from ._output import note
+
+app = typer.Typer(
+    help="Analyse and predict eye movements.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+for command in (_demo.demo, _info.info, _aoi.aoi, _train.train, _predict.predict):
+    app.command()(command)
+
+
+def _show_version(wanted: bool) -> None:
+    if wanted:
+        from importlib.metadata import version
+
+        from .. import _ext
+        from .._parallel import count_threads
+
+        print(f"scanpath {version('scanpath')} ({_ext.build} build, {count_threads(None)} threads)")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[
+        bool,
+        typer.Option("--version", callback=_show_version, is_eager=True, help="Show the version."),
+    ] = False,
+) -> None:
+    pass
+
+
+def main(arguments: list[str] | None = None) -> None:
+    """Run a command. A user's mistake ends in one message and exit status 2."""
+    with warnings.catch_warnings():
+        warnings.simplefilter("default", ScanpathWarning)
+        warnings.showwarning = lambda message, *_, **__: note(f"Note: {message}")
+        try:
+            app(arguments, prog_name="scanpath")
+        except (InputError, OSError, MemoryError) as error:
+            note(f"Error: {str(error) or 'Out of memory.'}")
+            sys.exit(2)

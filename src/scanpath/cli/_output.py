@@ -1,0 +1,78 @@
+"""Results on standard output, notes on standard error, and pictures in files."""
+
+import json
+import re
+import sys
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from .._errors import InputError
+
+if TYPE_CHECKING:
+    from ..data import Stimulus
+
+_KEYWORD = re.compile(r"\b(images|pixels_per_degree|image_size|first_fixation|encoding)=")
+_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
+
+
+def note(message: str) -> None:
+    """Print to standard error, with the library's keywords spelled as options."""
+    spelled = _KEYWORD.sub(lambda match: f"--{match[1].replace('_', '-')}=", message)
+    print(_printable(re.sub(r"(--[a-z-]+)=(?=[ ,.;]|$)", r"\1", spelled)), file=sys.stderr)
+
+
+def _printable(value: Any) -> str:
+    """Names from a file must not reach the terminal as control codes."""
+    return _CONTROL.sub("\N{REPLACEMENT CHARACTER}", str(value))
+
+
+def show_json(result: Mapping[str, Any]) -> None:
+    print(json.dumps(result, indent=2, default=str, allow_nan=False))
+
+
+def show_table(rows: Iterable[Sequence[Any]], header: Sequence[str] = ()) -> None:
+    from rich import box
+    from rich.console import Console
+    from rich.table import Table
+
+    table = Table(*header, show_header=bool(header), box=box.SIMPLE_HEAD, show_edge=False)
+    for row in rows:
+        table.add_row(*map(_printable, row))
+    for column in table.columns:
+        column.overflow = "fold"
+    width = None if sys.stdout.isatty() else 200
+    Console(markup=False, emoji=False, highlight=False, width=width).print(table)
+
+
+def make_folder(folder: Path) -> None:
+    """Fail before the work, not after it."""
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise InputError(f"Cannot make the folder {folder}: {error.strerror}.") from None
+
+
+def protect_inputs(outputs: Iterable[Path], inputs: Iterable[Path]) -> None:
+    sources = {path.resolve() for path in inputs}
+    for path in outputs:
+        if path.resolve() in sources:
+            raise InputError(
+                f"The output would overwrite the input {path}. Choose another --output."
+            )
+
+
+def save_picture(path: Path, stimulus: "Stimulus", title: str, draw: Callable[..., Any]) -> Path:
+    """Call `draw(ax=...)` on a figure in the shape of the stimulus."""
+    from matplotlib.figure import Figure
+
+    from ..io import atomic_path
+
+    width, height = (8 * side / max(stimulus.size) for side in stimulus.size)
+    figure = Figure(figsize=(max(width, 4), height + 0.35))
+    ax = figure.add_axes((0, 0, 1, height / (height + 0.35)))
+    draw(ax=ax)
+    ax.set_title(title, size=10, parse_math=False)
+    with atomic_path(path) as temporary:
+        figure.savefig(temporary, dpi=100, pil_kwargs={"compress_level": 1})
+    return path

@@ -1,0 +1,102 @@
+"""scanpath train"""
+
+import time
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+from typer import Option
+
+from .._errors import InputError
+from ._options import Jobs, Json, Quiet, Seed, Study, reads_study
+from ._output import make_folder, note, show_json, show_table
+
+if TYPE_CHECKING:
+    from ..data import GazeData
+
+_VALIDATION_NAMES = ("validation", "valid", "val", "dev")
+
+
+@reads_study
+def train(
+    study: Study,
+    model: Annotated[
+        str, Option("--model", "-m", metavar="irl|detector", help="Scanpaths, or saliency alone.")
+    ] = "irl",
+    output: Annotated[Path, Option("--output", "-o", help="The model file.")] = Path("model.npz"),
+    cell_size: Annotated[
+        float | None, Option(help="IRL: grid step in degrees; the paper has 0.25.  [default: 0.5]")
+    ] = None,
+    n_actions: Annotated[int | None, Option(help="IRL: saccade clusters.  [default: 1000]")] = None,
+    max_iter: Annotated[int | None, Option(help="IRL: most iterations.  [default: 50]")] = None,
+    image_features: Annotated[
+        bool | None, Option(help="IRL: use the image, or learn saccades alone.  [default: use]")
+    ] = None,
+    seed: Seed = 0,
+    n_jobs: Jobs = None,
+    as_json: Json = False,
+    quiet: Quiet = False,
+) -> None:
+    """Fit a predictor, with weights for each task.
+
+    A study with splits is trained on "train" and scored on "validation", unless --split is given.
+    """
+    from .._checks import check_choice
+    from ..models._load import KINDS
+
+    estimator = KINDS[check_choice("--model", model, KINDS)]()
+    given = {
+        "cell_size": cell_size,
+        "n_actions": n_actions,
+        "max_iter": max_iter,
+        "image_features": image_features,
+    }
+    settings = {name: value for name, value in given.items() if value is not None}
+    for name in settings.keys() - estimator.get_params().keys():
+        raise InputError(f"--{name.replace('_', '-')} does not apply to --model {model}.")
+    if output.suffix.lower() != ".npz" or output.is_dir():
+        raise InputError(f"--output must be a file whose name ends in .npz; got {output}.")
+    data = study.read()
+    training, validation = (data, None) if study.split else _divide(data)
+    make_folder(output.parent)
+
+    began = time.perf_counter()
+    estimator.set_params(random_state=seed, n_jobs=n_jobs, progress=not quiet, **settings)
+    estimator.fit(training).save(output)
+    result: dict[str, Any] = {
+        "model": model,
+        "file": output,
+        "tasks": estimator.tasks_,
+        "n_images": len(estimator.training_images_),
+        "seconds": round(time.perf_counter() - began, 1),
+        "validation_bits": None,
+    }
+    if validation is not None:
+        try:
+            result["validation_bits"] = estimator.score(validation)
+        except InputError as error:
+            note(f"Note: The model is saved, but cannot be scored on the validation split. {error}")
+    if as_json:
+        show_json(result)
+        return
+    rows = [
+        ("Model", f"{model}, saved as {output}"),
+        ("Tasks", ", ".join(estimator.tasks_)),
+        ("Trained on", f"{result['n_images']:,} images in {result['seconds']} s"),
+    ]
+    if result["validation_bits"] is not None:
+        rows.append(("Validation", f"{result['validation_bits']:.3f} bits per fixation"))
+    show_table(rows)
+
+
+def _divide(data: "GazeData") -> tuple["GazeData", "GazeData | None"]:
+    """The training and validation splits, so that test images are never trained on unasked."""
+    from .._checks import listing
+
+    splits = {stimulus.split for stimulus in data.stimuli.values() if stimulus.split is not None}
+    if not splits:
+        return data, None
+    training = [split for split in splits if split.lower() in ("train", "training")]
+    if not training:
+        raise InputError(f"Say which split to train on with --split: {listing(sorted(splits))}.")
+    validation = [split for split in splits if split.lower() in _VALIDATION_NAMES]
+    return data.select(split=training), data.select(split=validation) if validation else None

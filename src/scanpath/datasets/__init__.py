@@ -1,0 +1,5 @@
+"""Data to try the library on."""
+
+from ._simulated import simulated_study
+
+__all__ = ["simulated_study"]

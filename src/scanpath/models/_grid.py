@@ -1,0 +1,68 @@
+"""Square cells laid over an image, measured in degrees."""
+
+import math
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .._errors import InputError
+from ..data import Stimulus
+
+Floats = NDArray[np.float64]
+
+MAX_DEGREES = 180
+
+
+@dataclass(frozen=True)
+class Grid:
+    """Cells of `cell` pixels from the top left. The last row and column may overhang."""
+
+    width: int
+    height: int
+    cell: float
+
+    @classmethod
+    def over(cls, stimulus: Stimulus, degrees: float) -> Self:
+        span = max(stimulus.size) / stimulus.pixels_per_degree
+        if span > MAX_DEGREES:
+            raise InputError(
+                f"An image may span at most {MAX_DEGREES}°; {stimulus.name} spans {span:.0f}° at "
+                f"pixels_per_degree={stimulus.pixels_per_degree:g}. Check the viewing geometry."
+            )
+        return cls(stimulus.width, stimulus.height, degrees * stimulus.pixels_per_degree)
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        """(rows, columns)"""
+        rows, columns = (math.ceil(side / self.cell - 1e-9) for side in (self.height, self.width))
+        return max(rows, 1), max(columns, 1)
+
+    def centers(self) -> Floats:
+        """(rows, columns, 2) positions `(x, y)` in pixels."""
+        return (np.stack(np.indices(self.shape)[::-1], axis=-1) + 0.5) * self.cell
+
+    def cells_of(self, points: Floats) -> NDArray[np.intp]:
+        """The cell `(x, y)` that holds each point, or is nearest to it."""
+        rows, columns = self.shape
+        return (points / self.cell).clip(0, (columns - 1, rows - 1)).astype(np.intp)
+
+    def count(self, points: Floats) -> Floats:
+        """(rows, columns) number of points in each cell."""
+        counts = np.zeros(self.shape)
+        np.add.at(counts, tuple(self.cells_of(points).T[::-1]), 1)
+        return counts
+
+    def interpolate(self, values: Floats, x: Floats, y: Floats) -> Floats:
+        """Bilinear values at every pairing of the positions `y` and `x`, given in pixels."""
+        rows, columns = self.shape
+        return self._tents(y, rows) @ values @ self._tents(x, columns).T
+
+    def to_pixels(self, values: Floats) -> Floats:
+        """(height, width) interpolation of one value per cell."""
+        return self.interpolate(values, np.arange(self.width) + 0.5, np.arange(self.height) + 0.5)
+
+    def _tents(self, positions: Floats, n_cells: int) -> Floats:
+        cells = (positions / self.cell - 0.5).clip(0, n_cells - 1)
+        return np.maximum(1 - np.abs(cells[:, None] - np.arange(n_cells)), 0)

@@ -1,0 +1,20 @@
+"""Opening saved predictors."""
+
+import os
+
+from .._checks import check_choice
+from ..io._model_file import damaged, read_model
+from ._detector import HOGDetector
+from ._irl import MaxEntIRL
+from ._predictor import Predictor
+
+KINDS: dict[str, type[Predictor]] = {model.kind: model for model in (HOGDetector, MaxEntIRL)}
+
+
+def load_model(path: str | os.PathLike[str]) -> Predictor:
+    """Open a predictor that `save` wrote. No code in the file is run."""
+    kind, header, arrays = read_model(path)
+    try:
+        return KINDS[check_choice("kind", kind, KINDS)].from_saved(header, arrays)
+    except (KeyError, TypeError, ValueError) as error:
+        raise damaged(path, error) from error

@@ -1,0 +1,143 @@
+"""What a predictor returns for one image."""
+
+from abc import ABC, abstractmethod
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from .._checks import RandomState, check_array, check_int, check_random_state
+from .._errors import InputError
+from ..data import GazeData, Stimulus
+
+Floats = NDArray[np.float64]
+
+MAX_SAMPLED_FIXATIONS = 10**7
+
+
+class Prediction(ABC):
+    """A distribution over the scanpaths on one image.
+
+    Probabilities are per pixel, and positions are `(x, y)` in pixels. Viewing begins at `start`:
+    the image's centre, unless you give an imposed first fixation. `start` is never scored.
+
+    Attributes
+    ----------
+    stimulus : Stimulus
+    task : str
+    """
+
+    def __init__(self, stimulus: Stimulus, task: str) -> None:
+        self.stimulus = stimulus
+        self.task = task
+
+    @property
+    @abstractmethod
+    def saliency(self) -> Floats:
+        """(height, width) probabilities of a fixation at any point of a scanpath; they sum to 1."""
+
+    def log_density(self, history: ArrayLike = (), *, start: ArrayLike | None = None) -> Floats:
+        """(height, width) natural-log probabilities of the next fixation.
+
+        `history` is the (n, 2) earlier fixations, and is empty at the start.
+        """
+        return self._log_density(self._after(start, "history", history))
+
+    def log_likelihood(self, path: ArrayLike, *, start: ArrayLike | None = None) -> Floats:
+        """(n,) `log_density` at each fixation of `path`, given those before it.
+
+        A fixation off the image cannot be scored, and gets NaN.
+        """
+        visited = self._after(start, "path", path)
+        scored = np.flatnonzero(self.stimulus.contains(visited[1:]))
+        values = np.full(len(visited) - 1, np.nan)
+        if scored.size:
+            values[scored] = self._log_likelihood(visited, scored)
+        return values
+
+    def sample(
+        self,
+        n_scanpaths: int = 10,
+        n_fixations: int = 10,
+        *,
+        start: ArrayLike | None = None,
+        random_state: RandomState = None,
+    ) -> GazeData:
+        """Draw scanpaths, each fixation from `log_density`. `start` is not listed in them."""
+        n_scanpaths = check_int("n_scanpaths", n_scanpaths)
+        n_fixations = check_int("n_fixations", n_fixations)
+        check_int(
+            "n_scanpaths × n_fixations", n_scanpaths * n_fixations, high=MAX_SAMPLED_FIXATIONS
+        )
+        rng = check_random_state(random_state)
+        visited = np.empty((n_scanpaths, n_fixations + 1, 2))
+        visited[:, 0] = self._after(start, "history", ())
+        for step in range(1, n_fixations + 1):
+            # Stopping short of 1 keeps the sum from rounding into the next pixel.
+            within = rng.uniform(0, 1 - 1e-9, (n_scanpaths, 2))
+            visited[:, step] = self._draw_pixels(visited[:, :step], rng) + within
+        return GazeData.from_paths(list(visited[:, 1:]), self.stimulus, task=self.task)
+
+    def _after(self, start: ArrayLike | None, name: str, fixations: ArrayLike) -> Floats:
+        """The start, followed by the fixations."""
+        first = check_array("start", self.stimulus.center if start is None else start, (2,))
+        if not np.size(fixations):
+            return first[None]
+        rows = check_array(name, fixations, ("n", "2"))
+        if rows.shape[1] not in (2, 3):
+            raise InputError(f"{name} must have shape (n, 2), rows of x, y; got {rows.shape}.")
+        return np.vstack([first, rows[:, :2]])
+
+    @abstractmethod
+    def _log_density(self, visited: Floats) -> Floats:
+        """The map that follows the (n + 1, 2) positions, the start first."""
+
+    @abstractmethod
+    def _log_likelihood(self, visited: Floats, steps: NDArray[np.intp]) -> Floats:
+        """For each step, the log probability of `visited[step + 1]`, which is on the image."""
+
+    @abstractmethod
+    def _draw_pixels(self, visited: Floats, rng: np.random.Generator) -> NDArray[np.intp]:
+        """(m, 2) next pixels `(x, y)` for m histories of shape (n + 1, 2)."""
+
+
+class MapPrediction(Prediction):
+    """Fixations that are drawn independently from one map.
+
+    Parameters
+    ----------
+    weights : (height, width) array
+        Non-negative, and in proportion to the probabilities.
+    stimulus : Stimulus
+    task : str
+    """
+
+    def __init__(self, weights: ArrayLike, stimulus: Stimulus, task: str) -> None:
+        super().__init__(stimulus, task)
+        weights = check_array("weights", weights, (stimulus.height, stimulus.width))
+        total = weights.sum()
+        if weights.min() < 0 or not total:
+            raise InputError("weights must be non-negative and not all zero.")
+        self._saliency = weights / total
+
+    @property
+    def saliency(self) -> Floats:
+        return self._saliency
+
+    @cached_property
+    def _cumulative(self) -> Floats:
+        return self._saliency.cumsum()
+
+    def _log_density(self, visited: Floats) -> Floats:
+        with np.errstate(divide="ignore"):
+            return np.log(self._saliency)
+
+    def _log_likelihood(self, visited: Floats, steps: NDArray[np.intp]) -> Floats:
+        x, y = visited[steps + 1].astype(np.intp).T
+        with np.errstate(divide="ignore"):
+            return np.log(self._saliency[y, x])
+
+    def _draw_pixels(self, visited: Floats, rng: np.random.Generator) -> NDArray[np.intp]:
+        levels = rng.random(len(visited)) * self._cumulative[-1]
+        y, x = np.divmod(self._cumulative.searchsorted(levels, "right"), self.stimulus.width)
+        return np.column_stack([x, y])

@@ -1,0 +1,100 @@
+"""A linear SVM on χ²-mapped descriptors, which maps them a chunk at a time.
+
+liblinear would copy the mapped matrix at 16 bytes a value: 3 GB for a study of 500 images.
+"""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import linalg, optimize
+
+from .._parallel import parallel_map, serial_blas
+from .._progress import Progress, track
+from ..features import Chi2Map
+
+Floats = NDArray[np.float64]
+
+_CHUNK = 4096
+_MAX_STEPS = 30
+_TOLERANCE = 1e-4
+
+
+class SquaredHingeSVM:
+    """Minimises `|w|² / 2 + C Σ max(0, 1 - y (w·φ(x) + b))²` by Newton's method.
+
+    The bias is the last weight, and is penalised too, as in liblinear. The Hessian is kept from
+    step to step and from fit to fit, and only examples that cross the margin change it.
+    """
+
+    def __init__(
+        self,
+        descriptors: NDArray[np.float32],
+        labels: Floats,
+        feature_map: Chi2Map,
+        C: float,
+        n_jobs: int | None,
+    ) -> None:
+        self._descriptors, self._labels, self._map = descriptors, labels, feature_map
+        self._C, self._n_jobs = C, n_jobs
+        size = feature_map.n_terms_ * descriptors.shape[1] + 1
+        self.weights = np.zeros(size)
+        self._margins = np.zeros(len(labels))
+        self._in_hessian = np.zeros(len(labels), bool)
+        self._gram = np.zeros((size, size))
+
+    @serial_blas
+    def fit(self, used: NDArray[np.bool_], progress: Progress) -> Floats:
+        """Continue from the last fit, on the examples marked `used`. Return the weights."""
+        with track(progress, "Training the SVM", _MAX_STEPS) as advance:
+            for _ in range(_MAX_STEPS):
+                before = self._objective(used, self.weights, self._margins)
+                self._newton_step(used)
+                advance(1)
+                if self._objective(used, self.weights, self._margins) > before * (1 - _TOLERANCE):
+                    break
+        return self.weights
+
+    def _objective(self, used: NDArray[np.bool_], weights: Floats, margins: Floats) -> float:
+        slack = np.maximum(1 - margins[used], 0)
+        return weights @ weights / 2 + self._C * (slack @ slack)
+
+    def _newton_step(self, used: NDArray[np.bool_]) -> None:
+        active = used & (self._margins < 1)
+        for rows, sign in ((active & ~self._in_hessian, 1), (self._in_hessian & ~active, -1)):
+            for gram in self._over(np.flatnonzero(rows), self._gram_of):
+                self._gram += sign * gram
+        self._in_hessian = active
+
+        def pull(rows: NDArray[np.intp]) -> Floats:
+            residuals = self._labels[rows] * (1 - self._margins[rows])
+            return np.append(residuals.astype(np.float32) @ self._mapped(rows), residuals.sum())
+
+        descent = 2 * self._C * sum(self._over(np.flatnonzero(active), pull)) - self.weights
+        hessian = 2 * self._C * self._gram
+        # The extra ridge outweighs float32 rounding in the sums, and leaves the optimum alone.
+        hessian[np.diag_indices_from(hessian)] += 1 + 1e-7 * hessian[-1, -1]
+        step = linalg.cho_solve(linalg.cho_factor(hessian, check_finite=False), descent)
+
+        def project(rows: NDArray[np.intp]) -> Floats:
+            return self._mapped(rows) @ step[:-1].astype(np.float32) + step[-1]
+
+        change = np.concatenate(list(self._over(np.arange(len(used)), project))) * self._labels
+        length = optimize.minimize_scalar(
+            lambda t: self._objective(used, self.weights + t * step, self._margins + t * change),
+            bounds=(0, 3),
+        ).x
+        self.weights = self.weights + length * step
+        self._margins += length * change
+
+    def _gram_of(self, rows: NDArray[np.intp]) -> NDArray[np.float32]:
+        mapped = np.column_stack([self._mapped(rows), np.ones(len(rows), np.float32)])
+        return mapped.T @ mapped
+
+    def _mapped(self, rows: NDArray[np.intp]) -> NDArray[np.float32]:
+        return self._map.transform(self._descriptors[rows])
+
+    def _over(self, rows: NDArray[np.intp], function: Callable[[NDArray[np.intp]], Any]) -> Any:
+        chunks = [rows[first : first + _CHUNK] for first in range(0, len(rows), _CHUNK)]
+        return parallel_map(function, chunks, n_jobs=self._n_jobs)

@@ -1,0 +1,129 @@
+"""Drawings over a stimulus."""
+
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from matplotlib import colormaps, patheffects
+from matplotlib.axes import Axes
+from matplotlib.colors import ListedColormap
+from matplotlib.patches import Ellipse, FancyArrowPatch
+
+from .._checks import check_float, check_int
+from ..data import GazeData, Stimulus, only_stimulus
+
+if TYPE_CHECKING:
+    from ..aoi import AOIModel
+    from ..models import Prediction
+
+# Bright enough to stand out on photographs.
+COLORS = (
+    "#ffd21f", "#22c7f2", "#ff5c8a", "#5be05b", "#ff8c1a",
+    "#b98cff", "#19e3c2", "#ff4f38", "#c8e64c", "#7fa6ff",
+)  # fmt: skip
+_MOST_PIXELS_ACROSS = 1200
+
+
+def aois(
+    model: "AOIModel",
+    data: GazeData | None = None,
+    *,
+    scale: float = 2.0,
+    min_probability: float = 0.2,
+    ax: Axes | None = None,
+) -> Axes:
+    """AOIs as numbered ellipses, and likely saccades as arrows (the paper's Fig. 2).
+
+    Parameters
+    ----------
+    model : AOIModel
+    data : GazeData, optional
+        Fixations to show as dots in the colour of their AOI, or white if in none.
+    scale : float
+        The Mahalanobis radius of the ellipses.
+    min_probability : float
+        Less likely transitions get no arrow; likelier ones get wider arrows.
+    ax : matplotlib.axes.Axes, optional
+    """
+    supports = model.supports(scale=scale)
+    min_probability = check_float("min_probability", min_probability, allow_zero=True)
+    ax = _backdrop(model.stimulus_, ax)
+    colors = [COLORS[aoi % len(COLORS)] for aoi in range(model.n_aois_)]
+    if data is not None:
+        dots = np.array([*colors, "#ffffff"])[model.assign(data, scale=scale)]
+        ax.scatter(*np.concatenate(data.paths()).T, s=11, c=dots, edgecolors="k", linewidths=0.4)
+    for aoi, (center, radii, angle) in enumerate(zip(*supports, strict=True)):
+        style = {"fill": False, "color": colors[aoi], "lw": 2, "path_effects": _outline(3.4)}
+        ax.add_patch(Ellipse(center, *(2 * radii), angle=angle, **style))
+        _badge(ax, center, aoi, colors[aoi])
+    for source, target in np.argwhere(model.transmat_ >= min_probability):
+        if source != target:
+            width = 0.6 + 4 * model.transmat_[source, target]
+            arrow = FancyArrowPatch(
+                *model.means_[[source, target]],
+                arrowstyle="-|>",
+                connectionstyle="arc3,rad=0.2",
+                mutation_scale=13,
+                shrinkA=8,
+                shrinkB=9,
+                color="white",
+                linewidth=width,
+                path_effects=_outline(width + 1.4),
+                zorder=3,
+            )
+            ax.add_patch(arrow)
+    return ax
+
+
+def saliency(prediction: "Prediction", *, ax: Axes | None = None) -> Axes:
+    """A prediction's saliency map as a heat map over its image."""
+    return heat(prediction.saliency, prediction.stimulus, ax)
+
+
+def scanpaths(data: GazeData, *, max_scanpaths: int = 3, ax: Axes | None = None) -> Axes:
+    """The first few scanpaths on one stimulus, with their fixations numbered from 1."""
+    ax = _backdrop(only_stimulus(data), ax)
+    for number, path in enumerate(data.paths()[: check_int("max_scanpaths", max_scanpaths)]):
+        color = COLORS[number % len(COLORS)]
+        ax.plot(*path.T, color=color, linewidth=1.6, path_effects=_outline(2.8))
+        for index, point in enumerate(path, 1):
+            _badge(ax, point, index, color)
+    return ax
+
+
+def heat(values: Any, stimulus: Stimulus, ax: Axes | None) -> Axes:
+    """Overlay a map of any resolution that covers the stimulus."""
+    ax = _backdrop(stimulus, ax)
+    colors = colormaps["inferno"](np.linspace(0.1, 1, 256))
+    colors[:, 3] = np.linspace(0.35**2, 0.85**2, 256) ** 0.5
+    _show(ax, values, stimulus, cmap=ListedColormap(colors), vmin=0)
+    return ax
+
+
+def _backdrop(stimulus: Stimulus, ax: Axes | None) -> Axes:
+    """Axes in the stimulus's pixels, showing its image if there is one."""
+    if ax is None:
+        from matplotlib import pyplot
+
+        _, ax = pyplot.subplots()
+    if stimulus.image is None:
+        ax.set_facecolor("0.35")
+    else:
+        _show(ax, stimulus.load_image(), stimulus)
+    ax.set(xlim=(0, stimulus.width), ylim=(stimulus.height, 0), aspect=1, xticks=[], yticks=[])
+    return ax
+
+
+def _show(ax: Axes, pixels: Any, stimulus: Stimulus, **style: Any) -> None:
+    step = max(1, max(pixels.shape[:2]) // _MOST_PIXELS_ACROSS)
+    ax.imshow(pixels[::step, ::step], extent=(0, stimulus.width, stimulus.height, 0), **style)
+
+
+def _badge(ax: Axes, point: Any, number: int, color: str) -> None:
+    circle = {"boxstyle": "circle,pad=0.22", "facecolor": color, "linewidth": 0.7}
+    ax.text(
+        *point, str(number), size=8, ha="center", va="center", bbox=circle, clip_on=True, zorder=4
+    )
+
+
+def _outline(width: float) -> list[Any]:
+    return [patheffects.withStroke(linewidth=width, foreground="black")]
