@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Collection
-from numbers import Integral, Real
 from typing import Any
 
 import numpy as np
@@ -12,10 +11,13 @@ from ._errors import InputError
 
 RandomState = int | np.random.Generator | np.random.RandomState | None
 
+_WHOLE = (int, np.integer)
+_REAL = (int, float, np.integer, np.floating)
+
 
 def check_int(name: str, value: Any, *, low: int = 1, high: int | None = None) -> int:
     """Return `value` as an int within [low, high]."""
-    whole = isinstance(value, Integral) and not isinstance(value, bool)
+    whole = isinstance(value, _WHOLE) and not isinstance(value, bool)
     if not whole or value < low or (high is not None and value > high):
         bounds = f"of at least {low}" if high is None else f"from {low} to {high:,}"
         raise InputError(f"{name} must be a whole number {bounds}; got {value!r}.")
@@ -24,7 +26,7 @@ def check_int(name: str, value: Any, *, low: int = 1, high: int | None = None) -
 
 def check_float(name: str, value: Any, *, allow_zero: bool = False) -> float:
     """Return `value` as a finite float above zero, or from zero."""
-    real = isinstance(value, Real) and not isinstance(value, bool) and math.isfinite(value)
+    real = isinstance(value, _REAL) and not isinstance(value, bool) and math.isfinite(value)
     if not real or value < 0 or (value == 0 and not allow_zero):
         bound = "of at least 0" if allow_zero else "above 0"
         raise InputError(f"{name} must be a finite number {bound}; got {value!r}.")
@@ -50,18 +52,23 @@ def check_array(
         raise InputError(f"{name} must be an array of numbers: {error}") from None
     if array.dtype.kind not in "biuf":
         raise InputError(f"{name} must hold real numbers; got dtype {array.dtype}.")
-    if array.ndim != len(shape) or any(
-        isinstance(wanted, int) and wanted != found
-        for wanted, found in zip(shape, array.shape, strict=True)
-    ):
+    fits = array.ndim == len(shape)
+    for wanted, found in zip(shape, array.shape, strict=False):
+        fits &= isinstance(wanted, str) or wanted == found
+    if not fits:
         described = ", ".join(map(str, shape)) + "," * (len(shape) == 1)
         raise InputError(f"{name} must have shape ({described}); got {array.shape}.")
 
-    with np.errstate(over="ignore", invalid="ignore"):
-        converted = np.ascontiguousarray(array, dtype=dtype)
+    if array.dtype == dtype:
+        converted = np.ascontiguousarray(array)
+    else:
+        with np.errstate(over="ignore", invalid="ignore"):
+            converted = np.ascontiguousarray(array, dtype=dtype)
     whole = converted.dtype.kind != "f"
+    if whole and converted is array:
+        return array
     good = converted == array if whole else np.isfinite(converted)
-    if not good.all():
+    if np.count_nonzero(good) < good.size:
         index = np.argwhere(~good)[0].tolist()
         requirement = "whole numbers" if whole else f"finite {converted.dtype} numbers"
         raise InputError(f"{name} must hold {requirement}; got {array[tuple(index)]} at {index}.")
@@ -80,7 +87,7 @@ def check_random_state(random_state: RandomState) -> np.random.Generator:
 def fixed_seed(random_state: RandomState) -> int:
     """Return one seed that parallel jobs can share. A seed is returned as it is."""
     rng = check_random_state(random_state)
-    return int(random_state if isinstance(random_state, Integral) else rng.integers(2**31))
+    return int(random_state if isinstance(random_state, _WHOLE) else rng.integers(2**31))
 
 
 def listing(values: Collection[Any], *, most: int = 8) -> str:

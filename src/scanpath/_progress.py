@@ -33,7 +33,12 @@ def track(progress: Progress, description: str, total: int) -> Iterator[Callable
         stderr = console.Console(stderr=True)
         with bars.Progress(*columns, console=stderr, redirect_stdout=False) as bar:
             task = bar.add_task(description, total=total)
-            yield lambda steps: bar.advance(task, steps)
+            try:
+                yield lambda steps: bar.advance(task, steps)
+            except BaseException:
+                bar.live.transient = True  # the error's message stands alone
+                bar.update(task, visible=False)
+                raise
             # A job that converges early is complete too.
             bar.update(task, total=bar.tasks[0].completed)
     elif not progress:

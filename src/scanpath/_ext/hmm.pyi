@@ -1,16 +1,17 @@
-from enum import IntEnum
-
 import numpy as np
 from numpy.typing import NDArray
 
 _Floats = NDArray[np.float64]
 _Indices = NDArray[np.intp]
 
-class Status(IntEnum):
-    FINISHED = 0
-    CONVERGED = 1
-    NOT_POSITIVE_DEFINITE = 2
-    OUT_OF_MEMORY = 3
+# Statuses of a job. Kernels return the highest.
+FINISHED: int
+CONVERGED: int
+NOT_POSITIVE_DEFINITE: int
+OUT_OF_MEMORY: int
+
+def variances(points: _Floats, out: _Floats) -> None:
+    """Each column's variance, or 1 where it is constant."""
 
 def seed(
     points: _Floats,
@@ -24,7 +25,7 @@ def seed(
     parameters: _Floats,
     statuses: _Indices,
     n_threads: int,
-) -> None:
+) -> int:
     """Write a starting model per job into `parameters`, using one uniform per state."""
 
 def fit(
@@ -44,7 +45,7 @@ def fit(
     n_iter: _Indices,
     statuses: _Indices,
     n_threads: int,
-) -> None:
+) -> int:
     """Improve `parameters` in place. A row of `scores` is the log likelihood and log posterior."""
 
 def infer_states(
@@ -61,7 +62,7 @@ def infer_states(
     states: _Indices | None,
     statuses: _Indices,
     n_threads: int,
-) -> None:
+) -> int:
     """Score each job, filling the rows of its points in each output that is given.
 
     Subsets must not overlap if one is. `states` excludes the other two, and makes `scores` those

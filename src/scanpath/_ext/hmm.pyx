@@ -21,7 +21,8 @@ from scanpath._ext.simd cimport (
     VD_LANES, aligned_malloc, flush_subnormals, restore_subnormals, thread_number, vd
 )
 
-cpdef enum Status:
+# Each job ends in a status. Kernels return the highest.
+cpdef enum:
     FINISHED = 0
     CONVERGED = 1
     NOT_POSITIVE_DEFINITE = 2
@@ -151,7 +152,7 @@ cdef struct Settings:
     double tol
 
 
-cdef Status run_em(
+cdef int run_em(
     Job* job, const Settings* settings, double* likelihood, double* objective, Py_ssize_t* n_iter
 ) noexcept nogil:
     cdef Py_ssize_t K = job.model.n_states, D = job.data.n_features
@@ -195,7 +196,7 @@ cdef struct Jobs:
 
 cdef void run_job(const Jobs* jobs, Py_ssize_t i, int n_threads) noexcept nogil:
     cdef Job job
-    cdef Status status = FINISHED
+    cdef int status = FINISHED
     cdef Py_ssize_t first = jobs.bounds[jobs.subsets[i]], end = jobs.bounds[jobs.subsets[i] + 1]
     if not open_job(
         &job, &jobs.data, jobs.members + first, end - first, jobs.parameters + i * jobs.row_size,
@@ -224,6 +225,28 @@ cdef void run_jobs(const Jobs* jobs, Py_ssize_t n_jobs, int n_threads) noexcept 
             run_job(jobs, i, 1)
 
 
+cdef Py_ssize_t highest(const Py_ssize_t[::1] statuses):
+    cdef Py_ssize_t i, status = FINISHED
+    for i in range(statuses.shape[0]):
+        status = max(status, statuses[i])
+    return status
+
+
+def variances(const double[:, ::1] points, double[::1] out):
+    cdef Py_ssize_t n = points.shape[0], i, d
+    cdef double offset, total, squares
+    with nogil:
+        for d in range(points.shape[1]):
+            total = squares = 0
+            for i in range(n):
+                offset = points[i, d] - points[0, d]  # exactly zero in a constant column
+                total += offset
+                squares += offset * offset
+            out[d] = (squares - total * total / n) / n
+            if out[d] <= 0:
+                out[d] = 1
+
+
 def seed(
     const double[:, ::1] points, const Py_ssize_t[::1] offsets, const Py_ssize_t[::1] members,
     const Py_ssize_t[::1] bounds, const Py_ssize_t[::1] subsets, const Py_ssize_t[::1] n_states,
@@ -238,6 +261,7 @@ def seed(
             &data, &members[first], bounds[subsets[job] + 1] - first, n_states[job],
             &uniforms[job, 0], &prior_covariance[0, 0], &parameters[job, 0],
         ) else OUT_OF_MEMORY
+    return highest(statuses)
 
 
 def fit(
@@ -257,6 +281,7 @@ def fit(
     )
     with nogil:
         run_jobs(&jobs, subsets.shape[0], n_threads)
+    return highest(statuses)
 
 
 def infer_states(
@@ -278,6 +303,7 @@ def infer_states(
         jobs.out.states = &states[0]
     with nogil:
         run_jobs(&jobs, subsets.shape[0], n_threads)
+    return highest(statuses)
 
 
 def sample_states(

@@ -6,7 +6,9 @@
 
 from libc.math cimport INFINITY
 
-from scanpath._ext.simd cimport VF_LANES, inlined_void, load, store, vf, vf_all, vf_exp2, vf_max
+from scanpath._ext.simd cimport (
+    VF_LANES, inlined_void, load, prefetch, store, vf, vf_all, vf_exp2, vf_max
+)
 
 cdef enum:
     ROWS = 4
@@ -21,6 +23,13 @@ cdef struct Tile:
     Py_ssize_t n_actions
     int* actions          # repeats its last entry up to a multiple of GROUP
     vf* table             # (n_actions, ROWS)
+
+
+cdef inline void fetch_ahead(const vf* entries) noexcept nogil:
+    """A large table outgrows the caches, and the hardware alone fetches it too late."""
+    cdef Py_ssize_t line
+    for line in range(TILE // 16):
+        prefetch(<const char*> entries + 4096 + 64 * line)
 
 
 cdef inline inlined_void multiply(
@@ -73,6 +82,7 @@ cdef inline void gather(
     for r in range(ROWS):
         sums[r] = vf_all(0)
     for a in range(tile.n_actions):
+        fetch_ahead(tile.table + a * ROWS)
         landing = source + tile.origin + shifts[tile.actions[a]]
         for r in range(ROWS):
             sums[r] += tile.table[a * ROWS + r] * load(landing + r * stride)
@@ -101,6 +111,7 @@ cdef inline void scatter(
     for r in range(ROWS):
         mass[r] = load(source + tile.origin + r * stride)
     for a in range(tile.n_actions):
+        fetch_ahead(tile.table + a * ROWS)
         landing = target + tile.origin + shifts[tile.actions[a]]
         for r in range(ROWS):
             store(
@@ -130,6 +141,7 @@ cdef inline void add_counts(
     for group in range((tile.n_actions + GROUP - 1) // GROUP):
         first = group * GROUP
         for g in range(GROUP):
+            fetch_ahead(tile.table + (first + g) * ROWS)
             landings[g] = values + tile.origin + shifts[tile.actions[first + g]]
             for r in range(ROWS):
                 taken[g * ROWS + r] = vf_all(0)

@@ -153,6 +153,8 @@ SIMD unsigned flush_subnormals(void) { return 0; }
 SIMD void restore_subnormals(unsigned mode) { (void)mode; }
 #endif
 
+#define prefetch(address) __builtin_prefetch(address)
+
 /* Memory on a cache line, to be released with free(); NULL if there is none. */
 SIMD void *aligned_malloc(size_t bytes) {
     void *memory;

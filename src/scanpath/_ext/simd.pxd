@@ -31,6 +31,7 @@ cdef extern from "simd.h" nogil:
 
     unsigned flush_subnormals()
     void restore_subnormals(unsigned mode)
+    void prefetch(const void* address)
     void* aligned_malloc(size_t n_bytes)
 
 cdef extern from *:

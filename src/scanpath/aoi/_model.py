@@ -24,7 +24,7 @@ from ._selection import Floats, Indices, Runs
 
 MAX_AOIS = 100
 # The last fit is one among hundreds, so it can afford a wider search.
-_FINAL_RESTARTS = 4
+_FINAL_RESTARTS = 5
 
 
 class Supports(NamedTuple):
@@ -42,13 +42,14 @@ class AOIModel(BaseEstimator):
     """Areas of interest (AOIs) as the states of a Gaussian HMM (Mathe & Sminchisescu 2013, §4).
 
     The number of AOIs is the one that best predicts a left-out observer. Unlike the paper, the
-    fit has weak priors, without which states collapse onto single fixations. AOIs are numbered
-    from 0 by falling share of the fixations.
+    fit has weak priors, without which states collapse onto single fixations, and numbers that put
+    two AOIs on the same place are ruled out. AOIs are numbered from 0 by falling share of the
+    fixations.
 
     Parameters
     ----------
     n_aois : int, optional
-        Fix the number instead of choosing it.
+        Fix the number instead of choosing it. There are never more AOIs than fixations.
     max_aois : int
         The largest number tried.
     prior_radius : float
@@ -82,7 +83,7 @@ class AOIModel(BaseEstimator):
     selection_ : {"cross-validation", "bic", "fixed"}
         How the number was chosen: "bic" with fewer than three observers.
     selection_scores_ : array
-        The criterion for 1, 2, ... AOIs; higher is better. Empty if the number was fixed.
+        The criterion for 1, 2, ... AOIs; higher is better, and -inf is ruled out. Empty if fixed.
     stimulus_ : Stimulus
     n_off_image_ : int
         Fixations that were left out for being off the image.
@@ -100,10 +101,10 @@ class AOIModel(BaseEstimator):
         n_aois: int | None = None,
         *,
         max_aois: int = 10,
-        prior_radius: float = 1.0,
+        prior_radius: float = 1.5,
         prior_weight: float = 2.0,
         transition_prior: float = 0.5,
-        n_init: int = 3,
+        n_init: int = 2,
         max_iter: int = 100,
         tol: float = 1e-3,
         random_state: RandomState = 0,
@@ -126,7 +127,7 @@ class AOIModel(BaseEstimator):
         runs = Runs.of(data)
         if not len(runs.points):
             raise InputError(
-                f"Stimulus {stimulus.name!r} has no fixation to fit: all are off the image or imposed."
+                f"{stimulus.name!r} has no fixation to fit: all are off the image or imposed."
             )
         self._fit_runs(runs, stimulus)
         if self.selection_ == "bic":
@@ -137,7 +138,7 @@ class AOIModel(BaseEstimator):
         options = self._hmm_options(stimulus)
         if self.n_aois is not None:
             self.selection_, self.selection_scores_ = "fixed", np.empty(0)
-            size = check_int("n_aois", self.n_aois, high=min(MAX_AOIS, len(runs.points)))
+            size = min(check_int("n_aois", self.n_aois, high=MAX_AOIS), len(runs.points))
         else:
             self.selection_, self.selection_scores_ = _selection.score_sizes(
                 runs, check_int("max_aois", self.max_aois, high=MAX_AOIS), options

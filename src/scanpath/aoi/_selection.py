@@ -16,6 +16,9 @@ Indices = NDArray[np.intp]
 MOST_SINGLE_FOLDS = 24
 N_GROUPED_FOLDS = 12
 FEWEST_TO_CROSS_VALIDATE = 3
+# The Bhattacharyya distance between equal ellipses 0.7 standard deviations apart.
+_TWIN_DISTANCE = 0.06
+_TOLERATED_TWINS = 0.25
 
 
 class Runs(NamedTuple):
@@ -59,8 +62,36 @@ def score_sizes(runs: Runs, max_aois: int, options: dict[str, Any]) -> tuple[str
     if runs.n_observers < FEWEST_TO_CROSS_VALIDATE:
         fits = runs.fit(np.ones((1, len(runs.lengths)), bool), sizes, options)
         n_parameters = np.square(sizes) - 1 + np.multiply(5, sizes)
-        return "bic", fits.log_likelihood[0] - n_parameters * np.log(len(runs.points)) / 2
+        penalized = fits.log_likelihood - n_parameters * np.log(len(runs.points)) / 2
+        return "bic", total_scores(penalized, has_twins(fits))
     n_folds = runs.n_observers if runs.n_observers <= MOST_SINGLE_FOLDS else N_GROUPED_FOLDS
     held_out = runs.observers % n_folds == np.arange(n_folds)[:, None]
     fits = runs.fit(~held_out, sizes, options)
-    return "cross-validation", runs.score(fits, held_out, options["n_jobs"]).sum(axis=0)
+    scores = runs.score(fits, held_out, options["n_jobs"])
+    return "cross-validation", total_scores(scores, has_twins(fits))
+
+
+def total_scores(scores: Floats, twins: NDArray[np.bool_]) -> Floats:
+    """Sum (n_folds, n_sizes) over the folds, ruling out sizes whose fits often have twins."""
+    return np.where(twins.mean(axis=0) > _TOLERATED_TWINS, -np.inf, scores.sum(axis=0))
+
+
+def has_twins(fits: HMMFits) -> NDArray[np.bool_]:
+    """(n_subsets, n_sizes): whether two states cover the same place.
+
+    When observers follow one route, an HMM gains likelihood from a state for each visit to a
+    place. Such states are not areas, and fixations cannot be assigned between them.
+    """
+    twins = np.zeros(fits.log_likelihood.shape, bool)
+    for size, n_states in enumerate(fits.n_states):
+        _, _, means, covariances = fits.parameters(slice(None), size)
+        i, j = np.nonzero(np.tri(n_states, k=-1))
+        x, y = means.T
+        xx, xy, _, yy = covariances.reshape(len(means), n_states, 4).T
+        determinants = xx * yy - xy**2
+        dx, dy, xx, xy, yy = x[i] - x[j], y[i] - y[j], xx[i] + xx[j], xy[i] + xy[j], yy[i] + yy[j]
+        pooled = xx * yy - xy**2
+        distances = (yy * dx**2 - 2 * xy * dx * dy + xx * dy**2) / pooled / 4
+        distances += np.log(pooled**2 / (16 * determinants[i] * determinants[j])) / 4
+        twins[:, size] = (distances < _TWIN_DISTANCE).any(axis=0)
+    return twins

@@ -51,7 +51,9 @@ def demo(
     if as_json:
         show_json({"simulated": True, "test_bits": bits, "pictures": pictures})
         return
-    rows = [(f"AOIs of {name}, {task}", model.n_aois_) for (name, task), model in found.items()]
+    rows = [
+        (f"AOIs of {name}, {task}", str(model.n_aois_)) for (name, task), model in found.items()
+    ]
     rows += [(f"Bits per fixation on new images, {kind}", f"{bits[kind]:.2f}") for kind in bits]
     show_table(rows, ("With simulated observers", ""))
     print(f"Wrote {len(pictures)} pictures, two models and the simulated study to {output}")

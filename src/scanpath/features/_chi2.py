@@ -132,10 +132,10 @@ class Chi2Map(TransformerMixin, BaseEstimator):
 
 def _place_knots(X: Floats, n_terms: int) -> Floats:
     """Search geometric progressions for the least error in `k(x, x)`, which is `x Π r(x)²`."""
-    values = X[:: -(-X.size // _SAMPLE_SIZE)]
-    if not values.any():
-        values = X
-    values = values[values > 0].astype(np.float64)
+    rows = X[:: -(-X.size // _SAMPLE_SIZE)]
+    if not rows.any():
+        rows = X
+    values = rows[rows > 0].astype(np.float64)
     if not values.size:
         values = np.ones(1)
     # A value's error is in proportion to it, so the smallest ones need no knot.

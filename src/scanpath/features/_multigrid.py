@@ -88,7 +88,7 @@ class MultiGridHOG:
         self._arguments = (integral, n_bins, layout, floor)
 
     def lattice(self, stride: int) -> NDArray[np.float64]:
-        """(rows, columns, 2) centres `(x, y)` of the squares of side `stride` that tile the image."""
+        """(rows, columns, 2) centres `(x, y)` of squares of side `stride` that tile the image."""
         stride = check_int("stride", stride)
         xs, ys = (np.arange(0, side, stride) + stride / 2 for side in (self._width, self._height))
         return np.stack(np.meshgrid(xs, ys), axis=-1)

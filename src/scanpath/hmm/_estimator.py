@@ -1,5 +1,6 @@
 """One Gaussian HMM, in the vocabulary of hmmlearn."""
 
+from collections.abc import Iterable
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -119,7 +120,7 @@ class GaussianHMM(BaseEstimator):
         """Learn the parameters."""
         if self.warm_start and hasattr(self, "means_"):
             return self._continue_fit(X, lengths)
-        if np.ndim(self.n_states):
+        if isinstance(self.n_states, Iterable):
             raise InputError(f"n_states must be one number; got {self.n_states!r}. See fit_many.")
         fits = fit_many(
             X,

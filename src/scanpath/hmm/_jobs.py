@@ -18,7 +18,7 @@ Indices = NDArray[np.intp]
 MAX_STATES = 1000
 MAX_FEATURES = 1000
 
-# Work is counted in multiply-adds, roughly. Returning to Python after each slice lets Ctrl-C in.
+# Work is points × parameters. Returning to Python after each slice lets Ctrl-C in.
 _SLICE_WORK = 2e9
 _THREAD_WORK = 1e6
 # A job with this many points can keep every thread busy by itself.
@@ -41,9 +41,6 @@ class Jobs(NamedTuple):
     def count_points(self) -> Indices:
         lengths = (self.offsets[1:] - self.offsets[:-1])[self.members]
         return np.add.reduceat(lengths, self.bounds[:-1])[self.subsets]
-
-    def work_per_point(self) -> Indices:
-        return self.n_states * (self.n_states + (self.points.shape[1] ** 2 + 10))
 
 
 class Settings(NamedTuple):
@@ -83,10 +80,10 @@ def check_sequences(X: ArrayLike, lengths: ArrayLike | None) -> tuple[Floats, In
 
 def check_lengths(lengths: ArrayLike) -> Indices:
     lengths = check_array("lengths", lengths, ("n_sequences",), np.intp)
-    if not lengths.size or lengths.min() < 1 or lengths.max() >= 2**31:
+    if not lengths.size or np.count_nonzero((lengths - 1) >> 31):  # negative or huge
         raise InputError(f"lengths must be one or more numbers from 1 to 2**31; got {lengths}.")
     offsets = np.zeros(len(lengths) + 1, np.intp)
-    np.cumsum(lengths, out=offsets[1:])
+    np.add.accumulate(lengths, out=offsets[1:])
     return offsets
 
 
@@ -117,7 +114,9 @@ def check_settings(
 ) -> Settings:
     n_features = points.shape[1]
     if covariance_prior is None:
-        prior = np.diag(1e-3 * _spread(points))
+        variances = np.empty(n_features)
+        _ext.hmm.variances(points, variances)
+        prior = np.diag(1e-3 * variances)
     elif np.ndim(covariance_prior) == 0:
         prior = np.eye(n_features) * check_float("covariance_prior", covariance_prior)
     else:
@@ -132,25 +131,16 @@ def check_settings(
     )
 
 
-def _spread(points: Floats) -> Floats:
-    """Each column's variance, or 1 where it is constant."""
-    with np.errstate(over="ignore", invalid="ignore"):
-        # Measuring from a point of the data makes a constant column exactly zero.
-        columns = np.subtract(points.T, points[:1].T, order="C")
-        means = columns.sum(axis=1) / len(points)
-        variances = np.einsum("ij,ij->i", columns, columns) / len(points) - means**2
-    return np.where(variances > 0, variances, 1.0)
-
-
 def seed(jobs: Jobs, settings: Settings, rng: np.random.Generator, n_jobs: int | None) -> Floats:
     """A k-means++ start for each job, from its own subset alone."""
-    n_models, most_states = len(jobs.subsets), int(jobs.n_states.max())
+    n_models, most_states = len(jobs.subsets), max(jobs.n_states.tolist())
     parameters = np.zeros((n_models, row_size(most_states, jobs.points.shape[1])))
     statuses = np.empty(n_models, np.intp)
     uniforms = rng.random((n_models, most_states))
     n_threads = count_threads(n_jobs, most=min(n_models, n_models * len(jobs.points) / 5000))
-    _ext.hmm.seed(*jobs, uniforms, settings.covariance_prior, parameters, statuses, n_threads)
-    _raise_on_failure(statuses)
+    _check(
+        _ext.hmm.seed(*jobs, uniforms, settings.covariance_prior, parameters, statuses, n_threads)
+    )
     return parameters
 
 
@@ -158,49 +148,46 @@ def run_em(
     jobs: Jobs, parameters: Floats, settings: Settings, n_jobs: int | None, progress: Progress
 ) -> Outcome:
     """Improve `parameters` in place."""
-    n_models = len(parameters)
+    kernels, n_models = _ext.hmm, len(parameters)
     scores = np.empty((n_models, 2))
-    n_iter = np.zeros(n_models, np.intp)
-    steps = np.empty(n_models, np.intp)
-    statuses = np.empty(n_models, np.intp)
-    n_points = jobs.count_points()
-    work = n_points * jobs.work_per_point()
+    n_iter, statuses = np.empty(n_models, np.intp), np.empty(n_models, np.intp)
     with track(progress, "Fitting HMMs", n_models) as advance:
-        for part in _slices(work * (settings.max_iter + 1.0), n_points >= _LARGE_JOB):
-            iteration_work = float(work[part].sum())
-            n_threads = count_threads(
-                n_jobs, most=iteration_work * min(settings.max_iter, 10) / _THREAD_WORK
-            )
+        for part, work in _slices(jobs, parameters.shape[1], settings.max_iter):
+            n_threads = count_threads(n_jobs, most=work * min(settings.max_iter, 10) / _THREAD_WORK)
             # Only a lone job is ever resumed, which repeats one forward pass.
             lone = part.stop - part.start == 1
-            stride = max(5, int(_SLICE_WORK / iteration_work)) if lone else settings.max_iter
-            while True:
-                left = settings.max_iter - int(n_iter[part.start])
-                _ext.hmm.fit(
-                    *jobs.take(part), *settings[:3], min(left, stride), settings.tol,
-                    parameters[part], scores[part], steps[part], statuses[part], n_threads,
+            stride = max(5, int(_SLICE_WORK / work)) if lone else settings.max_iter + 1
+            for done in range(0, settings.max_iter or 1, stride):
+                status = kernels.fit(
+                    *jobs.take(part), *settings[:3], min(settings.max_iter - done, stride),
+                    settings.tol, parameters[part], scores[part], n_iter[part], statuses[part],
+                    n_threads,
                 )  # fmt: skip
-                _raise_on_failure(statuses[part])
-                n_iter[part] += steps[part]
-                if left <= stride or statuses[part.start] == _ext.hmm.Status.CONVERGED:
+                _check(status)
+                n_iter[part.start] += done
+                if status == kernels.CONVERGED:
                     break
             advance(part.stop - part.start)
-    converged = statuses == int(_ext.hmm.Status.CONVERGED)
-    return Outcome(parameters, scores[:, 0], scores[:, 1], n_iter, converged)
+    return Outcome(parameters, scores[:, 0], scores[:, 1], n_iter, statuses == kernels.CONVERGED)
 
 
-def _slices(work: Floats, alone: NDArray[np.bool_]) -> Iterator[slice]:
-    """Consecutive jobs with about a slice of work between them."""
-    if work.sum() <= _SLICE_WORK and not alone.any():
-        yield slice(0, len(work))
+def _slices(jobs: Jobs, n_parameters: int, max_iter: int) -> Iterator[tuple[slice, float]]:
+    """Consecutive jobs with about a slice of work between them, and their work per iteration."""
+    n_models = len(jobs.subsets)
+    bound = n_models * len(jobs.points) * n_parameters
+    if bound * max_iter <= _SLICE_WORK and len(jobs.points) < _LARGE_JOB:
+        yield slice(0, n_models), bound
         return
+    n_points = jobs.count_points()
+    work = n_points * float(n_parameters)
     # Even long jobs go a few at a time, so that the threads have something to share.
-    totals = np.cumsum(np.where(alone, 2 * _SLICE_WORK, np.minimum(work, _SLICE_WORK / 16)))
+    charged = np.minimum(work * (max_iter + 1), _SLICE_WORK / 16)
+    totals = np.cumsum(np.where(n_points >= _LARGE_JOB, 2 * _SLICE_WORK, charged))
     start = 0
-    while start < len(work):
+    while start < n_models:
         budget = _SLICE_WORK + (totals[start - 1] if start else 0)
         stop = max(start + 1, int(np.searchsorted(totals, budget, side="right")))
-        yield slice(start, stop)
+        yield slice(start, stop), work[start:stop].sum()
         start = stop
 
 
@@ -216,22 +203,19 @@ def infer(
     """Each job's log likelihood, or with `states` the log probability of its Viterbi paths."""
     scores = np.empty(len(parameters))
     statuses = np.empty(len(parameters), np.intp)
-    work = float(jobs.count_points() @ jobs.work_per_point())
-    n_threads = count_threads(n_jobs, most=work / _THREAD_WORK)
-    _ext.hmm.infer_states(
-        *jobs, parameters, scores, log_densities, posteriors, states, statuses, n_threads
-    )
-    _raise_on_failure(statuses)
+    n_threads = count_threads(n_jobs, most=len(jobs.points) * parameters.size / _THREAD_WORK)
+    outputs = log_densities, posteriors, states
+    _check(_ext.hmm.infer_states(*jobs, parameters, scores, *outputs, statuses, n_threads))
     if not np.isfinite(scores).all():
         raise InputError("X lies too far from the model's means for float64; rescale it.")
     return scores
 
 
-def _raise_on_failure(statuses: Indices) -> None:
-    worst = statuses.max()
-    if worst == _ext.hmm.Status.OUT_OF_MEMORY:
+def _check(status: int) -> None:
+    kernels = _ext.hmm
+    if status == kernels.OUT_OF_MEMORY:
         raise MemoryError("The HMM's work arrays do not fit in memory.")
-    if worst == _ext.hmm.Status.NOT_POSITIVE_DEFINITE:
+    if status == kernels.NOT_POSITIVE_DEFINITE:
         raise InputError(
             "A state's covariance is singular or overflows. Rescale X, or raise covariance_prior "
             "or covariance_prior_weight."

@@ -25,8 +25,8 @@ class HMMFits:
     converged: NDArray[np.bool_]
     _rows: Floats = field(repr=False)
 
-    def parameters(self, subset: int, size: int = 0) -> HMMParameters:
-        """The model of one subset that has `n_states[size]` states."""
+    def parameters(self, subset: int | slice, size: int = 0) -> HMMParameters:
+        """A subset's model of `n_states[size]` states, or those of a slice of subsets, stacked."""
         return from_row(self._rows[subset, size], self.n_states[size], self.n_features)
 
     def score(

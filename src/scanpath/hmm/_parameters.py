@@ -33,14 +33,15 @@ def to_row(parameters: HMMParameters) -> Floats:
 
 
 def from_row(row: Floats, n_states: int, n_features: int) -> HMMParameters:
-    row = row[: row_size(n_states, n_features)].copy()
+    """Any leading axes of `row` lead each part."""
+    row, leading = row[..., : row_size(n_states, n_features)].copy(), row.shape[:-1]
     means = n_states * (1 + n_states)
     covariances = means + n_states * n_features
     return HMMParameters(
-        row[:n_states],
-        row[n_states:means].reshape(n_states, n_states),
-        row[means:covariances].reshape(n_states, n_features),
-        row[covariances:].reshape(n_states, n_features, n_features),
+        row[..., :n_states],
+        row[..., n_states:means].reshape(*leading, n_states, n_states),
+        row[..., means:covariances].reshape(*leading, n_states, n_features),
+        row[..., covariances:].reshape(*leading, n_states, n_features, n_features),
     )
 
 

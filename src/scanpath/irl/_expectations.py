@@ -119,7 +119,7 @@ def _prepare(
             f"got {len(cells)} and {len(horizons)}."
         )
     if horizons.min() < 1 or horizons.max() > MAX_HORIZON:
-        raise InputError(f"horizon must be from 1 to {MAX_HORIZON:,}; got {horizon}.")
+        raise InputError(f"horizon must be from 1 to {MAX_HORIZON:,}; got {horizons}.")
     cells = np.broadcast_to(cells, (n_paths, 2))
     passes = run_backward(problem, int(horizons.max()))
     index = (horizons, cells[:, 1], cells[:, 0])

@@ -42,12 +42,12 @@ class ScaledPasses:
 
 
 def _sweep_order(actions: Indices) -> Indices:
-    """Neighbours in this order land on nearby rows, which stay cached, but in different columns.
+    """Neighbours in this order land on nearby rows, which stay cached, and whole vectors apart.
 
-    A load that partly overlaps the last store would stall.
+    A load that partly overlaps a recent store would stall.
     """
     dx, dy = actions.T
-    return np.lexsort((dx * 13 % 34, dy))
+    return np.lexsort((dx, dy, dx % 8, dy // 12))
 
 
 class LogPasses:
@@ -79,6 +79,7 @@ class LogPasses:
             for cells in self._chunks(visits[steps]):
                 x, y = cells.T
                 policy = problem.choose(cells, self.log_partition[steps - 1], keep=True)
+                assert policy.probabilities is not None
                 flow = policy.probabilities * visits[steps, y, x, None]
                 counts += flow.T @ problem.features[y, x]
                 source, action = np.nonzero(flow)

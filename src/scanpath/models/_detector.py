@@ -59,7 +59,7 @@ class HOGDetector(Predictor):
     def __init__(
         self,
         *,
-        C: float = 0.03,
+        C: float = 0.2,
         negative_distance: float = 3.0,
         n_terms: int = 3,
         max_examples: int = 300_000,

@@ -2,7 +2,7 @@
 
 import math
 from dataclasses import dataclass
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -41,7 +41,7 @@ class Grid:
 
     def centers(self) -> Floats:
         """(rows, columns, 2) positions `(x, y)` in pixels."""
-        return (np.stack(np.indices(self.shape)[::-1], axis=-1) + 0.5) * self.cell
+        return (np.indices(self.shape)[::-1].transpose(1, 2, 0) + 0.5) * self.cell
 
     def cells_of(self, points: Floats) -> NDArray[np.intp]:
         """The cell `(x, y)` that holds each point, or is nearest to it."""
@@ -54,7 +54,7 @@ class Grid:
         np.add.at(counts, tuple(self.cells_of(points).T[::-1]), 1)
         return counts
 
-    def interpolate(self, values: Floats, x: Floats, y: Floats) -> Floats:
+    def interpolate(self, values: Floats, x: NDArray[Any], y: NDArray[Any]) -> Floats:
         """Bilinear values at every pairing of the positions `y` and `x`, given in pixels."""
         rows, columns = self.shape
         return self._tents(y, rows) @ values @ self._tents(x, columns).T

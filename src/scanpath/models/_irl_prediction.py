@@ -13,9 +13,9 @@ from ._grid import Floats, Grid
 from ._prediction import Prediction
 
 # A place's worth shows only in the rewards of later steps, so some must always remain.
-LOOK_AHEAD = 3
-FLOOR = 0.01  # the share of a uniform density
-SPREAD = 1.5  # landing noise over quantisation error
+LOOK_AHEAD = 2
+FLOOR = 0.003  # the share of a uniform density
+SPREAD = 1.7  # landing noise over quantisation error
 
 
 class IRLPrediction(Prediction):
@@ -38,7 +38,7 @@ class IRLPrediction(Prediction):
         self._policy = irl.Policy(*problem, horizon + LOOK_AHEAD, n_jobs=n_jobs)
 
     @cached_property
-    def saliency(self) -> Floats:  # type: ignore[override]
+    def saliency(self) -> Floats:
         """The expected visits of a scanpath of the usual length, from the centre."""
         start = self._grid.cells_of(np.array(self.stimulus.center))
         visits = irl.expected_visits(

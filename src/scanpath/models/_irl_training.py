@@ -31,7 +31,7 @@ class Fit(NamedTuple):
     n_iter: int
 
 
-def action_covariance(saccades: Floats) -> Floats:
+def action_covariance(saccades: NDArray[np.floating]) -> Floats:
     """Similar saccades, given in degrees, are expected to have similar weights."""
     amplitudes = np.hypot(*saccades.T)[:, None]
     places = saccades * np.log1p(amplitudes) / np.maximum(amplitudes, 1e-9)
@@ -43,7 +43,7 @@ class Objective:
     """The negative log posterior, in coordinates where its curvature is near 1 in all directions.
 
     The likelihood's curvature in an action's weights is about that action's count, since the
-    features are whitened. Diagonalising it together with the prior cuts the iterations tenfold.
+    features are whitened. With that diagonalised along with the prior, ten iterations or so do.
     """
 
     def __init__(

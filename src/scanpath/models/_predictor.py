@@ -1,5 +1,6 @@
 """What every predictor shares: `fit`, `predict`, `score` and `save`."""
 
+import copy
 import hashlib
 import os
 import warnings
@@ -160,9 +161,7 @@ class Predictor(BaseEstimator, ABC):
 
     def _serial(self) -> Self:
         """The same model on one thread, for use inside a parallel loop."""
-        twin = object.__new__(type(self))
-        vars(twin).update(vars(self), n_jobs=1, progress=False)
-        return twin
+        return copy.copy(self).set_params(n_jobs=1, progress=False)
 
     def _map(
         self, function: Callable[[Any], Result], items: Sequence[Any], description: str

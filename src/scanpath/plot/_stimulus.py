@@ -50,9 +50,10 @@ def aois(
     colors = [COLORS[aoi % len(COLORS)] for aoi in range(model.n_aois_)]
     if data is not None:
         dots = np.array([*colors, "#ffffff"])[model.assign(data, scale=scale)]
-        ax.scatter(*np.concatenate(data.paths()).T, s=11, c=dots, edgecolors="k", linewidths=0.4)
+        x, y = np.concatenate(data.paths()).T
+        ax.scatter(x, y, s=11, c=dots, edgecolors="k", linewidths=0.4)
     for aoi, (center, radii, angle) in enumerate(zip(*supports, strict=True)):
-        style = {"fill": False, "color": colors[aoi], "lw": 2, "path_effects": _outline(3.4)}
+        style: Any = {"fill": False, "color": colors[aoi], "lw": 2, "path_effects": _outline(3.4)}
         ax.add_patch(Ellipse(center, *(2 * radii), angle=angle, **style))
         _badge(ax, center, aoi, colors[aoi])
     for source, target in np.argwhere(model.transmat_ >= min_probability):
@@ -121,7 +122,15 @@ def _show(ax: Axes, pixels: Any, stimulus: Stimulus, **style: Any) -> None:
 def _badge(ax: Axes, point: Any, number: int, color: str) -> None:
     circle = {"boxstyle": "circle,pad=0.22", "facecolor": color, "linewidth": 0.7}
     ax.text(
-        *point, str(number), size=8, ha="center", va="center", bbox=circle, clip_on=True, zorder=4
+        point[0],
+        point[1],
+        str(number),
+        size=8,
+        ha="center",
+        va="center",
+        bbox=circle,
+        clip_on=True,
+        zorder=4,
     )
 
 

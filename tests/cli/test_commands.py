@@ -1,0 +1,101 @@
+import json
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from numpy.testing import assert_allclose
+from PIL import Image
+
+import scanpath as sp
+
+
+def test_info(run, study):
+    assert "16, of which 16 have images" in run("info", study).out
+    summary = json.loads(run("info", study, "--split", "test", "--task", "bars", "--json").out)
+    assert (summary["n_scanpaths"], summary["n_fixations"]) == (12, 48)
+
+
+def test_reading_options(run):
+    Path("gaze.csv").write_text("who;across;down\na;1,5;2\na;30;40\n")
+    options = ["--column", "x=across", "--column", "y=down", "--column", "subject=who"]
+    printed = run("info", "gaze.csv", *options, "--image-size", "60x50", "--json")
+    assert json.loads(printed.out)["sizes"] == {"60x50": 1}
+    assert printed.err.count("Note:") == 1
+    assert "--pixels-per-degree to set it" in printed.err
+
+
+def test_aoi_writes_what_the_library_finds(run, study, squares):
+    result = json.loads(run("aoi", study, "--split", "test", "--pictures", 1, "--json").out)
+    expected = sp.discover_aois(squares.select(split="test")).to_frame()
+    assert_allclose(pd.read_csv("scanpath-aoi/aois.csv")[["x", "y"]], expected[["x", "y"]])
+    assert len(pd.read_csv("scanpath-aoi/assignments.csv")) == 96
+    assert result["n_models"] == 4
+    assert Image.open(result["files"][3]).width == 800
+
+
+def test_names_stay_text(run, rng):
+    name = "=cmd|../$\\x$ [red]\x1b[2J"
+    frame = pd.DataFrame(rng.uniform(10, 90, (12, 2)), columns=["x", "y"])
+    frame.assign(stimulus=name, task=name, subject=[*"aaaabbbbcccc"]).to_csv("f.csv", index=False)
+    printed = run("aoi", "f.csv", "--image-size", "100x100", "-o", "out", "-q")
+    assert "[red]" in printed.out
+    assert "\x1b" not in printed.out + printed.err
+    assert pd.read_csv("out/aois.csv")["stimulus"][0] == "'" + name
+    assert len(list(Path("out/pictures").iterdir())) == 1
+
+
+@pytest.mark.parametrize("model", [["detector"], ["irl", "--n-actions", 80]], ids=lambda m: m[0])
+def test_train_keeps_to_its_split_and_predict_uses_the_model(run, study, squares, model):
+    result = json.loads(run("train", study, "--task", "bars", "--json", "--model", *model).out)
+    loaded = sp.load_model("model.npz")
+    assert result["n_images"] == 12
+    assert result["validation_bits"] == loaded.score(
+        squares.select(split="validation", task="bars")
+    )
+
+    image = study / "images" / "15.png"
+    run(
+        "predict", image, "-m", "model.npz", "--pixels-per-degree", 24, "--n-fixations", 4, "--maps"
+    )
+    prediction = loaded.predict(image, pixels_per_degree=24)
+    drawn = sp.read("scanpath-predict/scanpaths.csv", images=image.parent, pixels_per_degree=24)
+    assert_allclose(drawn.paths(), prediction.sample(10, 4, random_state=0).paths())
+    assert_allclose(np.load("scanpath-predict/15_saliency.npy"), prediction.saliency, rtol=1e-6)
+    assert len(list(Path("scanpath-predict").glob("*.png"))) == 2
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ("info nowhere", "nowhere"),
+        ("info bad.csv", "column"),
+        ("info STUDY --subject nobody", "nobody"),
+        ("info STUDY --image-size large", "WIDTHxHEIGHT"),
+        ("aoi STUDY --n-aois 0", "n_aois"),
+        ("aoi STUDY -o bad.csv", "Cannot make the folder"),
+        ("aoi aois.csv -o .", "overwrite the input"),
+        ("train STUDY -o bad.csv", ".npz"),
+        ("train STUDY --model other", "'detector', 'irl'"),
+        ("train STUDY --model detector --cell-size 1", "does not apply"),
+        ("train STUDY --stimulus 15.png", "--split"),
+        ("predict photo.jpg --model bad.csv", "not a scanpath model"),
+        ("demo -o .", "holds other files"),
+    ],
+)
+def test_a_mistake_gets_one_message(run, study, arguments, message):
+    Path("bad.csv").write_text("a,b\n1,2\n")
+    printed = run(*(study if word == "STUDY" else word for word in arguments.split()), status=2)
+    assert message in printed.err
+    assert "\n" not in printed.err.strip()
+    assert not printed.out
+    assert Path("bad.csv").read_text() == "a,b\n1,2\n"
+
+
+def test_demo(run):
+    printed = run("demo", "--json")
+    result = json.loads(printed.out)
+    assert "simulated" in printed.err
+    assert min(result["test_bits"].values()) > 0.3
+    assert len([Image.open(path).size for path in result["pictures"]]) == 12
+    assert len(sp.read("scanpath-demo/study")) == 256

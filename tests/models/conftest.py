@@ -1,0 +1,19 @@
+import pytest
+
+import scanpath as sp
+
+
+@pytest.fixture(scope="session")
+def trained(squares):
+    models = sp.HOGDetector(), sp.MaxEntIRL(n_actions=150)
+    return {model.kind: model.fit(squares.select(split="train")) for model in models}
+
+
+@pytest.fixture(params=["detector", "irl"])
+def model(request, trained):
+    return trained[request.param]
+
+
+@pytest.fixture
+def stimulus(squares):
+    return squares.stimuli["15.png"]
