@@ -16,8 +16,8 @@ Indices = NDArray[np.intp]
 MOST_SINGLE_FOLDS = 24
 N_GROUPED_FOLDS = 12
 FEWEST_TO_CROSS_VALIDATE = 3
-# The Bhattacharyya distance between equal ellipses 0.7 standard deviations apart.
-_TWIN_DISTANCE = 0.06
+# The Bhattacharyya distance between equal ellipses one standard deviation apart.
+_TWIN_DISTANCE = 0.125
 _TOLERATED_TWINS = 0.25
 
 

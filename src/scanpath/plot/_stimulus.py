@@ -94,7 +94,7 @@ def scanpaths(data: GazeData, *, max_scanpaths: int = 3, ax: Axes | None = None)
 def heat(values: Any, stimulus: Stimulus, ax: Axes | None) -> Axes:
     """Overlay a map of any resolution that covers the stimulus."""
     ax = _backdrop(stimulus, ax)
-    colors = colormaps["inferno"](np.linspace(0.1, 1, 256))
+    colors = colormaps["inferno"](np.linspace(0, 1, 256) ** 0.8)
     colors[:, 3] = np.linspace(0.35**2, 0.85**2, 256) ** 0.5
     _show(ax, values, stimulus, cmap=ListedColormap(colors), vmin=0)
     return ax
