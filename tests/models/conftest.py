@@ -5,7 +5,7 @@ import scanpath as sp
 
 @pytest.fixture(scope="session")
 def trained(squares):
-    models = sp.HOGDetector(), sp.MaxEntIRL(n_actions=150)
+    models = sp.HOGDetector(), sp.MaxEntIRL(cell_size=0.5, n_actions=150)
     return {model.kind: model.fit(squares.select(split="train")) for model in models}
 
 

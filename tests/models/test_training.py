@@ -91,8 +91,8 @@ def test_the_objectives_gradient_equals_finite_differences(rng):
 
 
 def test_image_features_help_the_irl_model(trained, squares, tmp_path):
-    blind = sp.MaxEntIRL(n_actions=150, image_features=False).fit(squares.select(split="train"))
-    blind.save(tmp_path / "blind.npz")
+    blind = sp.MaxEntIRL(cell_size=0.5, n_actions=150, image_features=False)
+    blind.fit(squares.select(split="train")).save(tmp_path / "blind.npz")
     test = squares.select(split="test")
     assert trained["irl"].score(test) > sp.load_model(tmp_path / "blind.npz").score(test) + 0.5
 

@@ -39,7 +39,7 @@ def demo(
     pictures = draw_aois(found, test, output, -1, 2, quiet)
 
     bits = {}
-    for model in (HOGDetector(), MaxEntIRL(n_actions=300)):
+    for model in (HOGDetector(), MaxEntIRL(cell_size=0.5, n_actions=300)):
         model.set_params(n_jobs=n_jobs, progress=not quiet).fit(training)
         model.save(output / f"{model.kind}.npz")
         bits[model.kind] = model.score(test)

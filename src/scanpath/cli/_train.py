@@ -24,7 +24,7 @@ def train(
     ] = "irl",
     output: Annotated[Path, Option("--output", "-o", help="The model file.")] = Path("model.npz"),
     cell_size: Annotated[
-        float | None, Option(help="IRL: grid step in degrees; the paper has 0.25.  [default: 0.5]")
+        float | None, Option(help="IRL: grid step in degrees; 0.5 is faster.  [default: 0.25]")
     ] = None,
     n_actions: Annotated[int | None, Option(help="IRL: saccade clusters.  [default: 1000]")] = None,
     max_iter: Annotated[int | None, Option(help="IRL: most iterations.  [default: 50]")] = None,

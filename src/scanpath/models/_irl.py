@@ -41,9 +41,9 @@ class MaxEntIRL(Predictor):
     Parameters
     ----------
     cell_size : float
-        In degrees. The paper has 0.25.
+        In degrees. 0.5 trains three times as fast and predicts slightly less well.
     n_actions : int
-        Clusters of saccades; those that round to the same step merge. The paper has 1,000.
+        Clusters of saccades; those that round to the same step merge.
     n_components : int
         Principal components of the HoG descriptors.
     image_features : bool
@@ -77,7 +77,7 @@ class MaxEntIRL(Predictor):
     def __init__(
         self,
         *,
-        cell_size: float = 0.5,
+        cell_size: float = 0.25,
         n_actions: int = 1000,
         n_components: int = 30,
         image_features: bool = True,
