@@ -28,8 +28,8 @@ def pin(n_cores):
 def race(benchmark):
     """Time one entrant in a row of the table, and return its result.
 
-    `target` is the ratio that we aim for against this peer. `share` is the part of the row's work
-    that `function` does, for peers too slow to do all of it.
+    `target` is the ratio that we aim for against this peer. `share` is how much of the row's work
+    `function` does: a fraction for a slow peer, or a number of pairs.
     """
 
     def run(row, entrant, function, *, target=None, share=1, n_cores=1, rounds=15):

@@ -20,9 +20,10 @@ MODULES = {
 LAYERS = [
     "_errors _checks _progress _ext _reference _parallel",
     "data io",
-    "hmm features irl",
+    "hmm features irl metrics",
     "aoi models datasets",
-    "plot cli __main__ __init__",
+    "analysis",
+    "plot report cli __main__ __init__",
 ]
 
 

@@ -41,9 +41,14 @@ def check_choice(name: str, value: Any, choices: Collection[str]) -> str:
 
 
 def check_array(
-    name: str, value: ArrayLike, shape: tuple[int | str, ...], dtype: DTypeLike = np.float64
+    name: str,
+    value: ArrayLike,
+    shape: tuple[int | str, ...],
+    dtype: DTypeLike = np.float64,
+    *,
+    finite: bool = True,
 ) -> NDArray[Any]:
-    """Return `value` as a finite, C-contiguous array. Names in `shape` stand for any length."""
+    """Return `value` as a C-contiguous array. Names in `shape` stand for any length."""
     try:
         array = np.asarray(value)
         if array.dtype.kind == "O":
@@ -65,8 +70,8 @@ def check_array(
         with np.errstate(over="ignore", invalid="ignore"):
             converted = np.ascontiguousarray(array, dtype=dtype)
     whole = converted.dtype.kind != "f"
-    if whole and converted is array:
-        return array
+    if (whole and converted is array) or not finite:
+        return converted
     good = converted == array if whole else np.isfinite(converted)
     if np.count_nonzero(good) < good.size:
         index = np.argwhere(~good)[0].tolist()

@@ -31,7 +31,28 @@ def test_aoi_writes_what_the_library_finds(run, study, squares):
     assert_allclose(pd.read_csv("scanpath-aoi/aois.csv")[["x", "y"]], expected[["x", "y"]])
     assert len(pd.read_csv("scanpath-aoi/assignments.csv")) == 96
     assert result["n_models"] == 4
-    assert Image.open(result["files"][3]).width == 800
+    assert Image.open(result["files"][-1]).width == 800
+
+
+def test_aoi_applies_saved_and_drawn_aois(run, study):
+    run("aoi", study, "--split", "test", "--pool", "--pictures", 0, "-o", "fit")
+    run("aoi", study, "--split", "test", "--subject", 2, "--aois", "fit/aois.npz", "-o", "new")
+    fitted, applied = (pd.read_csv(f"{folder}/aoi_table.csv") for folder in ("fit", "new"))
+    assert applied.equals(fitted.query("subject == 2").reset_index(drop=True))
+    Path("mine.csv").write_text("aoi,left,top,right,bottom\nall,0,0,288,192\n")
+    assert "100%" in run("aoi", study, "--aois", "mine.csv").out
+
+
+def test_analyze(run, study, squares):
+    options = ["--by", "task", "--split", "test", "--metric", "scanmatch", "-o", "out"]
+    result = json.loads(run("analyze", study, *options, "--json").out)
+    expected = sp.compare(squares.select(split="test"), metrics="scanmatch")
+    assert_allclose(result["comparison"][-1]["effect"], expected["effect"].item())
+    assert '"image":"/9j/' in Path("out/report.html").read_text(encoding="utf-8")  # a JPEG
+    printed = run("analyze", study, *options, "--task", "bars")
+    assert "cross_stimulus" in printed.out
+    assert "No comparison. task has only the value 'bars'" in printed.err
+    assert "not from this analysis: comparison.csv" in printed.err
 
 
 def test_names_stay_text(run, rng):
@@ -59,10 +80,21 @@ def test_train_keeps_to_its_split_and_predict_uses_the_model(run, study, squares
         "predict", image, "-m", "model.npz", "--pixels-per-degree", 24, "--n-fixations", 4, "--maps"
     )
     prediction = loaded.predict(image, pixels_per_degree=24)
-    drawn = sp.read("scanpath-predict/scanpaths.csv", images=image.parent, pixels_per_degree=24)
+    drawn = sp.read(
+        "scanpath-predict/predicted_scanpaths.csv", images=image.parent, pixels_per_degree=24
+    )
     assert_allclose(drawn.paths(), prediction.sample(10, 4, random_state=0).paths())
     assert_allclose(np.load("scanpath-predict/15_saliency.npy"), prediction.saliency, rtol=1e-6)
     assert len(list(Path("scanpath-predict").glob("*.png"))) == 2
+
+
+def test_train_respects_a_split_column_in_the_table(run, study, squares):
+    frame = squares.select(task="bars").to_frame()
+    frame["Split"] = np.where(frame["stimulus"] < "03", "Train", "Test")
+    frame.to_csv("f.csv", index=False)
+    options = ["f.csv", "--images", study / "images", "--json"]
+    assert json.loads(run("info", *options).out)["splits"] == {"Train": 3, "Test": 13}
+    assert json.loads(run("train", *options, "-m", "detector").out)["n_images"] == 3
 
 
 @pytest.mark.parametrize(
@@ -75,6 +107,9 @@ def test_train_keeps_to_its_split_and_predict_uses_the_model(run, study, squares
         ("aoi STUDY --n-aois 0", "n_aois"),
         ("aoi STUDY -o bad.csv", "Cannot make the folder"),
         ("aoi aois.csv -o .", "overwrite the input"),
+        ("analyze STUDY --by age", "got 'age'"),
+        ("analyze STUDY --metric other", "got 'other'"),
+        ("analyze STUDY --aois bad.csv", "'aoi'"),
         ("train STUDY -o bad.csv", ".npz"),
         ("train STUDY --model other", "'detector', 'irl'"),
         ("train STUDY --model detector --cell-size 1", "does not apply"),
@@ -98,4 +133,5 @@ def test_demo(run):
     assert "simulated" in printed.err
     assert min(result["test_bits"].values()) > 0.3
     assert len([Image.open(path).size for path in result["pictures"]]) == 12
+    assert "simulated observers" in Path(result["report"]).read_text(encoding="utf-8")
     assert len(sp.read("scanpath-demo/study")) == 256

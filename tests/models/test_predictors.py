@@ -4,6 +4,7 @@ import dataclasses
 import pickle
 
 import numpy as np
+import pandas as pd
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy.special import logsumexp
@@ -89,6 +90,37 @@ def test_score_is_bits_per_fixation_without_the_imposed_one(model, stimulus):
     assert_allclose(model.score(data), np.log2(np.exp(likelihoods[[0, 2]]) * 288 * 192).mean())
 
 
+@pytest.mark.filterwarnings("ignore:Rows without a position")
+@pytest.mark.parametrize("first_fixation", ["free", "imposed"])
+def test_a_gap_is_not_a_saccade(model, stimulus, first_fixation):
+    x, y = [np.nan, 20, 100, np.nan, 200, 300, 60], [np.nan, 20, 50, np.nan, 90, 90, 30]
+    data = sp.read(
+        pd.DataFrame({"stimulus": "a", "task": "bars", "x": x, "y": y}),
+        images={"a": stimulus.image},
+        pixels_per_degree=24,
+        first_fixation=first_fixation,
+    )
+    prediction = model.predict(stimulus, task="bars")
+    alone = np.log(prediction.saliency[[20, 90, 30], [20, 200, 60]])
+    reached = prediction.log_density(
+        [(np.nan, np.nan)] * (first_fixation == "free") + [(20, 20)], start=(-1, 0)
+    )
+    expected = np.mean([*alone, reached[50, 100]]) / np.log(2) + np.log2(288 * 192)
+    assert_allclose(model.score(data), expected)
+
+
+def test_a_failed_fit_leaves_the_model_whole(model, squares, stimulus):
+    def interrupt(description, done, total):
+        if description == "Training the SVM":
+            raise KeyboardInterrupt
+
+    copy = pickle.loads(pickle.dumps(model))
+    with pytest.raises(KeyboardInterrupt):
+        copy.set_params(progress=interrupt).fit(squares.select(split="test", task="bars"))
+    first, second = (m.predict(stimulus, task="rings").saliency for m in (model, copy))
+    assert_array_equal(first, second)
+
+
 def test_saving_and_pickling_change_nothing(model, stimulus, tmp_path):
     model.save(tmp_path / "model")
     expected = model.predict(stimulus, task="rings").log_density([(50, 60)])
@@ -130,7 +162,7 @@ def test_bad_input(model, stimulus):
     with pytest.raises(NotFittedError):
         clone(model).predict(stimulus)
     prediction = model.predict(stimulus, task="bars")
-    with pytest.raises(sp.InputError, match="finite"):
-        prediction.log_likelihood([(1, np.nan)])
+    with pytest.raises(sp.InputError, match="array of numbers"):
+        prediction.log_likelihood([[(1, 2)], [(1, 2), (3, 4)]])
     with pytest.raises(sp.InputError, match="n_fixations"):
         prediction.sample(n_fixations=0)

@@ -40,7 +40,10 @@ def test_calibration_recovers_a_planted_curve(rng):
 def test_negatives_keep_their_distance_where_they_can(rng):
     stimulus, fixations = sp.Stimulus("a", 400, 300, 20), np.array([(200.0, 150.0)])
     distances = np.hypot(
-        *(sp.HOGDetector()._negatives(stimulus, fixations, 500, rng) - fixations).T
+        *(
+            sp.HOGDetector(negative_distance=3)._negatives(stimulus, fixations, 500, rng)
+            - fixations
+        ).T
     )
     assert 60 <= distances.min() < 65
     crowded = sp.HOGDetector(negative_distance=50)._negatives(stimulus, fixations, 50, rng)
@@ -95,6 +98,16 @@ def test_image_features_help_the_irl_model(trained, squares, tmp_path):
     blind.fit(squares.select(split="train")).save(tmp_path / "blind.npz")
     test = squares.select(split="test")
     assert trained["irl"].score(test) > sp.load_model(tmp_path / "blind.npz").score(test) + 0.5
+
+
+def test_the_irl_models_detector_is_the_plain_one(trained, stimulus):
+    detectors = trained["irl"].detector_, trained["detector"]
+    assert_array_equal(*(d.predict(stimulus, task="bars").saliency for d in detectors))
+
+
+def test_a_huge_cost_still_trains(squares):
+    data = squares.select(split="test", task="bars")
+    assert sp.HOGDetector(C=1e7).fit(data).score(data) > 2
 
 
 def test_the_irl_model_learns_a_planted_saccade():

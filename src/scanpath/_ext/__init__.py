@@ -22,6 +22,7 @@ def _load(kernel: str, build: str) -> ModuleType:
 
 
 if TYPE_CHECKING:
+    from . import align as align
     from . import chi2 as chi2
     from . import hmm as hmm
     from . import hog as hog
@@ -29,6 +30,6 @@ if TYPE_CHECKING:
 else:
 
     def __getattr__(name: str) -> ModuleType:
-        if name not in ("chi2", "hmm", "hog", "irl"):
+        if name not in ("align", "chi2", "hmm", "hog", "irl"):
             raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
         return _load(name, build)

@@ -44,10 +44,13 @@ SIMD vd vd_if_above(vd a, vd b, vd yes, vd no) {
     return (vd)((mask & (vd_bits)yes) | (~mask & (vd_bits)no));
 }
 
+SIMD vd vd_one_if_equal(vd a, vd b) { return (vd)((vd_bits)(a == b) & (vd_bits)vd_all(1)); }
+
 #ifdef __SSE2__
 #define vf_max X86(max_ps)
 #define vf_min X86(min_ps)
 #define vf_sqrt X86(sqrt_ps)
+#define vd_sqrt X86(sqrt_pd)
 #define vd_max X86(max_pd)
 #define vd_min X86(min_pd)
 #else
@@ -57,6 +60,10 @@ SIMD vd vd_max(vd a, vd b) { return vd_if_above(a, b, a, b); }
 SIMD vd vd_min(vd a, vd b) { return vd_if_above(b, a, a, b); }
 SIMD vf vf_sqrt(vf x) {
     for (int i = 0; i < VF_LANES; i++) x[i] = sqrtf(x[i]);
+    return x;
+}
+SIMD vd vd_sqrt(vd x) {
+    for (int i = 0; i < VD_LANES; i++) x[i] = sqrt(x[i]);
     return x;
 }
 #endif

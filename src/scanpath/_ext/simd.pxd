@@ -22,6 +22,8 @@ cdef extern from "simd.h" nogil:
 
     vd vd_all(double x)
     vd vd_if_above(vd a, vd b, vd yes, vd no)
+    vd vd_one_if_equal(vd a, vd b)
+    vd vd_sqrt(vd x)
     vd vd_max(vd a, vd b)
     vd vd_min(vd a, vd b)
     vd vd_exp2(vd x)

@@ -1,6 +1,22 @@
-"""Areas of interest, found by fitting an HMM to the scanpaths on an image."""
+"""Areas of interest: found by fitting an HMM to the scanpaths on an image, or drawn by you."""
 
-from ._discover import AOISet, discover_aois
+from ._areas import Areas
+from ._discover import discover_aois
+from ._files import load_aois
+from ._fitted import AOISet
 from ._model import AOIModel
+from ._regions import Polygon, Rectangle, Regions
+from ._tables import aoi_table, transition_table
 
-__all__ = ["AOIModel", "AOISet", "discover_aois"]
+__all__ = [
+    "AOIModel",
+    "AOISet",
+    "Areas",
+    "Polygon",
+    "Rectangle",
+    "Regions",
+    "aoi_table",
+    "discover_aois",
+    "load_aois",
+    "transition_table",
+]

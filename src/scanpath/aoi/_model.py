@@ -1,5 +1,6 @@
 """The areas of interest of one image."""
 
+import os
 import warnings
 from typing import Any, NamedTuple, Self
 
@@ -17,6 +18,7 @@ from .._checks import (
     check_random_state,
 )
 from .._errors import InputError, ScanpathWarning
+from .._progress import Progress
 from ..data import GazeData, Stimulus, only_stimulus
 from ..hmm import GaussianHMM, HMMParameters
 from . import _selection
@@ -24,7 +26,7 @@ from ._selection import Floats, Indices, Runs
 
 MAX_AOIS = 100
 # The last fit is one among hundreds, so it can afford a wider search.
-_FINAL_RESTARTS = 5
+FINAL_RESTARTS = 5
 
 
 class Supports(NamedTuple):
@@ -64,6 +66,8 @@ class AOIModel(BaseEstimator):
         Fixed by default, so that the same data give the same AOIs.
     n_jobs : int, optional
         Threads; by default every usable core. Results do not depend on it.
+    progress : bool or callable
+        Show bars, or call `progress(description, done, total)`.
 
     Attributes
     ----------
@@ -109,6 +113,7 @@ class AOIModel(BaseEstimator):
         tol: float = 1e-3,
         random_state: RandomState = 0,
         n_jobs: int | None = None,
+        progress: Progress = False,
     ) -> None:
         self.n_aois = n_aois
         self.max_aois = max_aois
@@ -120,6 +125,7 @@ class AOIModel(BaseEstimator):
         self.tol = tol
         self.random_state = random_state
         self.n_jobs = n_jobs
+        self.progress = progress
 
     def fit(self, data: GazeData) -> Self:
         """Find the AOIs of the scanpaths on one stimulus. Several tasks are pooled."""
@@ -136,18 +142,21 @@ class AOIModel(BaseEstimator):
 
     def _fit_runs(self, runs: Runs, stimulus: Stimulus) -> Self:
         options = self._hmm_options(stimulus)
-        if self.n_aois is not None:
-            self.selection_, self.selection_scores_ = "fixed", np.empty(0)
-            size = min(check_int("n_aois", self.n_aois, high=MAX_AOIS), len(runs.points))
-        else:
-            self.selection_, self.selection_scores_ = _selection.score_sizes(
-                runs, check_int("max_aois", self.max_aois, high=MAX_AOIS), options
-            )
-            size = int(self.selection_scores_.argmax()) + 1
-        options["n_init"] *= _FINAL_RESTARTS
+        size, self.selection_, self.selection_scores_ = self._choose_size(runs, options)
+        options["n_init"] *= FINAL_RESTARTS
         fits = runs.fit(np.ones((1, len(runs.lengths)), bool), [size], options)
         self._adopt(fits.parameters(0), runs, stimulus)
         return self
+
+    def _choose_size(self, runs: Runs, options: dict[str, Any]) -> tuple[int, str, Floats]:
+        if self.n_aois is not None:
+            size = check_int("n_aois", self.n_aois, high=MAX_AOIS)
+            return min(size, len(runs.points)), "fixed", np.empty(0)
+        criterion, scores = _selection.score_sizes(runs, self._max_aois(), options)
+        return int(scores.argmax()) + 1, criterion, scores
+
+    def _max_aois(self) -> int:
+        return check_int("max_aois", self.max_aois, high=MAX_AOIS)
 
     def _hmm_options(self, stimulus: Stimulus) -> dict[str, Any]:
         radius = check_float("prior_radius", self.prior_radius) * stimulus.pixels_per_degree
@@ -160,6 +169,7 @@ class AOIModel(BaseEstimator):
             "tol": self.tol,
             "random_state": check_random_state(self.random_state),
             "n_jobs": self.n_jobs,
+            "progress": self.progress,
         }
 
     def _adopt(self, fitted: HMMParameters, runs: Runs, stimulus: Stimulus) -> None:
@@ -192,8 +202,9 @@ class AOIModel(BaseEstimator):
 
         Imposed fixations and those off the image are left out; 0 if none remains.
         """
-        only_stimulus(data)
-        hmm, sequences = self.hmm_, data.sequences()
+        hmm, stimulus = self.hmm_, only_stimulus(data)
+        self._check_size(stimulus)
+        sequences = data.sequences()
         return hmm.score(sequences.points, sequences.lengths) if len(sequences.points) else 0.0
 
     def assign(self, fixations: GazeData | ArrayLike, *, scale: float = 2.0) -> Indices:
@@ -206,10 +217,22 @@ class AOIModel(BaseEstimator):
         stimulus = self.stimulus_
         if isinstance(fixations, GazeData):
             stimulus, fixations = only_stimulus(fixations), np.concatenate(fixations.paths())
-        points = check_array("fixations", fixations, ("n", 2))
+        empty = isinstance(fixations, list | tuple) and not fixations
+        points = check_array("fixations", np.empty((0, 2)) if empty else fixations, ("n", 2))
+        self._check_size(stimulus)
+        return np.where(stimulus.contains(points), self._locate(points, scale), -1)
+
+    def _locate(self, points: Floats, scale: float) -> Indices:
         nearest, distances = nearest_aoi(points, self.means_, self.covariances_)
-        inside = (distances <= check_float("scale", scale)) & stimulus.contains(points)
-        return np.where(inside, nearest, -1)
+        return np.where(distances <= check_float("scale", scale), nearest, -1)
+
+    def _check_size(self, stimulus: Stimulus) -> None:
+        own = self.stimulus_
+        if stimulus.size != own.size and not (stimulus.size_assumed or own.size_assumed):
+            raise InputError(
+                f"These AOIs were fitted on {own.name!r} at {own.width}x{own.height}; the data are "
+                f"on {stimulus.name!r} at {stimulus.width}x{stimulus.height}. Rescale the data."
+            )
 
     def supports(self, *, scale: float = 2.0) -> Supports:
         """Each AOI's ellipse at Mahalanobis distance `scale`."""
@@ -226,6 +249,13 @@ class AOIModel(BaseEstimator):
     def transitions(self) -> pd.DataFrame:
         """A row per ordered pair of AOIs: from_aoi, to_aoi, probability."""
         return pd.DataFrame(self._transition_columns())
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write an `.npz` file, which `load_aois` opens as a set of one model."""
+        from ._fitted import AOISet
+
+        check_is_fitted(self)
+        AOISet({(self.stimulus_.name,): self}, by=()).save(path)
 
     def _aoi_columns(self, scale: float) -> dict[str, Any]:
         supports = self.supports(scale=scale)
@@ -250,10 +280,10 @@ class AOIModel(BaseEstimator):
 
 def nearest_aoi(points: Floats, means: Floats, covariances: Floats) -> tuple[Indices, Floats]:
     """Each point's nearest AOI by Mahalanobis distance, and that distance."""
-    dx, dy = points[:, :1] - means[:, 0], points[:, 1:] - means[:, 1]
-    xx, xy, _, yy = covariances.reshape(-1, 4).T
+    dx, dy = points[:, 0] - means[:, :1], points[:, 1] - means[:, 1:]
+    xx, xy, _, yy = covariances.reshape(-1, 4).T[..., None]
     squares = (yy * dx**2 - 2 * xy * dx * dy + xx * dy**2) / (xx * yy - xy**2)
-    return squares.argmin(axis=1), np.sqrt(np.maximum(squares.min(axis=1), 0))
+    return squares.argmin(axis=0), np.sqrt(np.maximum(squares.min(axis=0), 0))
 
 
 def warn_few_observers(subject: str) -> None:

@@ -27,7 +27,7 @@ class Runs(NamedTuple):
     points: Floats
     lengths: Indices
     observers: Indices
-    n_off_image: int
+    n_off_image: int = 0
 
     @classmethod
     def of(cls, data: GazeData) -> "Runs":
@@ -38,6 +38,14 @@ class Runs(NamedTuple):
     @property
     def n_observers(self) -> int:
         return int(self.observers.max()) + 1
+
+    def folds(self, n_folds: int) -> NDArray[np.bool_]:
+        """(n_folds, n_runs): observer i's runs are in fold `i % n_folds`."""
+        return self.observers % n_folds == np.arange(n_folds)[:, None]
+
+    def take(self, keep: NDArray[np.bool_]) -> "Runs":
+        _, observers = np.unique(self.observers[keep], return_inverse=True)
+        return Runs(self.points[keep.repeat(self.lengths)], self.lengths[keep], observers)
 
     def fit(
         self, keep: NDArray[np.bool_], sizes: Sequence[int], options: dict[str, Any]
@@ -56,6 +64,10 @@ class Runs(NamedTuple):
         return [order[row] for row in keep[:, order]]
 
 
+def count_folds(n_observers: int) -> int:
+    return n_observers if n_observers <= MOST_SINGLE_FOLDS else N_GROUPED_FOLDS
+
+
 def score_sizes(runs: Runs, max_aois: int, options: dict[str, Any]) -> tuple[str, Floats]:
     """The criterion's name, and its value for 1, 2, ... AOIs."""
     sizes = range(1, min(max_aois, len(runs.points)) + 1)
@@ -64,8 +76,7 @@ def score_sizes(runs: Runs, max_aois: int, options: dict[str, Any]) -> tuple[str
         n_parameters = np.square(sizes) - 1 + np.multiply(5, sizes)
         penalized = fits.log_likelihood - n_parameters * np.log(len(runs.points)) / 2
         return "bic", total_scores(penalized, has_twins(fits))
-    n_folds = runs.n_observers if runs.n_observers <= MOST_SINGLE_FOLDS else N_GROUPED_FOLDS
-    held_out = runs.observers % n_folds == np.arange(n_folds)[:, None]
+    held_out = runs.folds(count_folds(runs.n_observers))
     fits = runs.fit(~held_out, sizes, options)
     scores = runs.score(fits, held_out, options["n_jobs"])
     return "cross-validation", total_scores(scores, has_twins(fits))

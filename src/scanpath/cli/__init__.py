@@ -1,5 +1,6 @@
 """The command line. Commands import the library only when they run, so that help is instant."""
 
+import functools
 import sys
 import warnings
 from typing import Annotated
@@ -7,7 +8,7 @@ from typing import Annotated
 import typer
 
 from .._errors import InputError, ScanpathWarning
-from . import _aoi, _demo, _info, _predict, _train
+from . import _analyze, _aoi, _demo, _info, _predict, _train
 from ._output import note
 
 app = typer.Typer(
@@ -18,7 +19,7 @@ app = typer.Typer(
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-for command in (_demo.demo, _info.info, _aoi.aoi, _train.train, _predict.predict):
+for command in (_demo.demo, _info.info, _aoi.aoi, _analyze.analyze, _train.train, _predict.predict):
     app.command()(command)
 
 
@@ -47,7 +48,8 @@ def main(arguments: list[str] | None = None) -> None:
     """Run a command. A user's mistake ends in one message and exit status 2."""
     with warnings.catch_warnings():
         warnings.simplefilter("default", ScanpathWarning)
-        warnings.showwarning = lambda message, *_, **__: note(f"Note: {message}")
+        note_once = functools.cache(note)
+        warnings.showwarning = lambda message, *_, **__: note_once(f"Note: {message}")
         try:
             app(arguments, prog_name="scanpath")
         except (InputError, OSError, MemoryError) as error:

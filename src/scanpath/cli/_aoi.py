@@ -6,9 +6,10 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Option
 
+from .._errors import InputError
 from .._progress import track
-from ._options import Folder, Jobs, Json, Quiet, Seed, Study, reads_study
-from ._output import make_folder, protect_inputs, save_picture, show_json, show_table
+from ._options import Folder, Jobs, Json, Quiet, Scale, Seed, Study, reads_study
+from ._output import make_folder, note, protect_inputs, save_picture, show_json, show_table
 
 if TYPE_CHECKING:
     from ..aoi import AOISet
@@ -19,9 +20,13 @@ if TYPE_CHECKING:
 def aoi(
     study: Study,
     output: Folder = Path("scanpath-aoi"),
+    pool: Annotated[bool, Option(help="One set of AOIs per stimulus, for all tasks.")] = False,
+    aois: Annotated[
+        Path | None, Option(help="Apply your own AOIs (.csv) or saved ones (.npz); fit none.")
+    ] = None,
     n_aois: Annotated[int | None, Option(help="Fix the number of AOIs.")] = None,
     max_aois: Annotated[int, Option(help="The largest number tried.")] = 10,
-    scale: Annotated[float, Option(help="Radius of an AOI, in standard deviations.")] = 2.0,
+    scale: Scale = 2.0,
     pictures: Annotated[int, Option(min=-1, help="Pictures to draw; -1 for all.")] = 12,
     seed: Seed = 0,
     n_jobs: Jobs = None,
@@ -30,47 +35,69 @@ def aoi(
 ) -> None:
     """Find the areas of interest of each stimulus and task.
 
-    Writes aois.csv, transitions.csv, assignments.csv (each fixation's AOI) and pictures.
+    Writes each fixation's AOI, measures per scanpath and AOI, the fitted AOIs, and pictures.
     """
     from .._checks import check_float
-    from ..aoi import discover_aois
+    from ..aoi import AOISet, aoi_table, discover_aois, load_aois, transition_table
     from ..io import write_csv
 
     check_float("--scale", scale)
-    files = [output / f"{name}.csv" for name in ("aois", "transitions", "assignments")]
-    protect_inputs(files, study.data)
-    data = study.read()
-    make_folder(output)
-    found = discover_aois(
-        data, n_aois=n_aois, max_aois=max_aois, random_state=seed, n_jobs=n_jobs, progress=not quiet
+    names = (
+        "assignments",
+        "aoi_table",
+        "transition_table",
+        *(() if aois else ("aois", "transitions")),
     )
-    assignments = found.assign(data, scale=scale)
-    tables = found.to_frame(scale=scale), found.transitions(), assignments
-    for table, path in zip(tables, files, strict=True):
+    files = [output / f"{name}.csv" for name in names]
+    protect_inputs(files, [*study.data, *([aois] if aois else [])])
+    data = study.read()
+    areas = None if aois is None else load_aois(aois)
+    make_folder(output)
+    fitted = []
+    if areas is None:
+        areas = discover_aois(
+            data,
+            by=() if pool else "task",
+            n_aois=n_aois,
+            max_aois=max_aois,
+            random_state=seed,
+            n_jobs=n_jobs,
+            progress=not quiet,
+        )
+        fitted = [areas.to_frame(scale=scale), areas.transitions()]
+        files.append(output / "aois.npz")
+        areas.save(files[-1])
+    assignments = areas.assign(data, scale=scale)
+    measures = [table(data, areas, scale=scale) for table in (aoi_table, transition_table)]
+    for table, path in zip([assignments, *measures, *fitted], files, strict=False):
         write_csv(table, path)
-    drawn = draw_aois(found, data, output / "pictures", pictures, scale, quiet)
+    drawn = []
+    if fitted and isinstance(areas, AOISet):
+        drawn = draw_aois(areas, data, output / "pictures", pictures, scale, quiet)
 
     rows = []
-    for task, part in data.groupby("task"):
-        counts = [model.n_aois_ for (_, name), model in found.items() if (name,) == task]
-        inside = assignments["aoi"][assignments["task"] == task[0]] >= 0
+    for (task,), part in data.groupby("task"):
+        table = measures[0][measures[0]["task"] == task]
+        n_aois_in_all = len(table[["stimulus", "aoi"]].drop_duplicates())
         rows.append({
-            "task": task[0],
-            "n_stimuli": len(counts),
-            "mean_aois": sum(counts) / max(len(counts), 1),
-            "share_in_aois": float(inside.mean()),
+            "task": task,
+            "n_stimuli": len(part.stimuli),
+            "mean_aois": n_aois_in_all / len(part.stimuli),
+            "share_in_aois": int(table["count"].sum()) / max(len(part.sequences().points), 1),
             "n_off_image": part.n_off_image,
         })  # fmt: skip
     if as_json:
-        result = {"n_models": len(found), "skipped": found.skipped, "tasks": rows}
-        show_json(result | {"files": files + drawn})
+        counts = (
+            {"n_models": len(areas), "skipped": areas.skipped} if isinstance(areas, AOISet) else {}
+        )
+        show_json(counts | {"tasks": rows, "files": files + drawn})
         return
     formats = ("{}", "{:,}", "{:.1f}", "{:.0%}", "{:,}")
     show_table(
         ([*map(str.format, formats, row.values())] for row in rows),
         ("Task", "Stimuli", "Mean AOIs", "Fixations in an AOI", "Off the image"),
     )
-    print(f"Wrote 3 tables and {len(drawn):,} of {len(found):,} pictures to {output}")
+    print(f"Wrote {len(files)} files and {len(drawn):,} pictures to {output}")
 
 
 def draw_aois(
@@ -83,12 +110,16 @@ def draw_aois(
     from ..io import safe_names
 
     paths = []
-    names = safe_names(f"{stimulus}_{task}_aois" for stimulus, task in keys)
+    names = safe_names("_".join([*key, "aois"]) for key in keys)
     with track(not quiet, "Drawing AOIs", len(keys)) as advance:
-        for (stimulus, task), name in zip(keys, names, strict=True):
-            model, shown = found[stimulus, task], data.select(stimulus=stimulus, task=task)
-            title = f"{stimulus}, {task}: {model.n_aois_} AOIs"
+        for key, name in zip(keys, names, strict=True):
+            shown = data.select(**dict(zip(("stimulus", *found.by), key, strict=True)))
+            model = found[key]
+            title = f"{', '.join(key)}: {model.n_aois_} AOIs"
             draw = functools.partial(plot.aois, model, shown, scale=scale)
-            paths.append(save_picture(folder / f"{name}.png", model.stimulus_, title, draw))
+            try:
+                paths.append(save_picture(folder / f"{name}.png", model.stimulus_, title, draw))
+            except InputError as error:
+                note(f"Note: There is no picture for {key[0]}. {error}")
             advance(1)
     return paths

@@ -3,12 +3,14 @@
 from pathlib import Path
 
 from .._errors import InputError
+from ._analyze import show_results
 from ._aoi import draw_aois
 from ._options import Folder, Jobs, Json, Quiet
-from ._output import make_folder, note, show_json, show_table
+from ._output import make_folder, note, show_json
 from ._predict import draw_prediction
 
 _NOTICE_FILE = "SIMULATED.txt"
+_LEARNED = "trained on simulated observers who seek contrast"
 _NOTICE = "The observers in this demo are simulated. No person was recorded."
 
 
@@ -19,9 +21,10 @@ def demo(
     quiet: Quiet = False,
 ) -> None:
     """Run the whole pipeline on bundled photographs with simulated observers."""
-    from ..aoi import discover_aois
+    from .. import report
+    from ..analysis import analyze
     from ..datasets import simulated_study
-    from ..io import write_csv, write_study
+    from ..io import write_study
     from ..models import HOGDetector, MaxEntIRL
 
     make_folder(output)
@@ -34,9 +37,10 @@ def demo(
         write_study(data, output / "study")
     training, test = data.select(split="train"), data.select(split="test")
 
-    found = discover_aois(test, n_jobs=n_jobs, progress=not quiet)
-    write_csv(found.to_frame(), output / "aois.csv")
-    pictures = draw_aois(found, test, output, -1, 2, quiet)
+    analysis = analyze(data, n_jobs=n_jobs, progress=not quiet)
+    title = "Demo with simulated observers"
+    page = report.write(analysis, output / "analysis", title=title, n_jobs=n_jobs)[0]
+    pictures = draw_aois(analysis.group_aois, data, output, 4, 2, quiet)
 
     bits = {}
     for model in (HOGDetector(), MaxEntIRL(cell_size=0.5, n_actions=300)):
@@ -46,14 +50,14 @@ def demo(
         for name, stimulus in test.stimuli.items():
             prediction = model.predict(stimulus, task="detail")
             scanpaths = prediction.sample(3, 8, random_state=0)
-            pictures += draw_prediction(prediction, scanpaths, output, f"{name[:-4]}_{model.kind}")
+            stem, remark = f"{name[:-4]}_{model.kind}", f" ({model.kind}, {_LEARNED})"
+            pictures += draw_prediction(prediction, scanpaths, output, stem, remark)
 
     if as_json:
-        show_json({"simulated": True, "test_bits": bits, "pictures": pictures})
+        show_json({"simulated": True, "test_bits": bits, "pictures": pictures, "report": page})
         return
-    rows = [
-        (f"AOIs of {name}, {task}", str(model.n_aois_)) for (name, task), model in found.items()
-    ]
-    rows += [(f"Bits per fixation on new images, {kind}", f"{bits[kind]:.2f}") for kind in bits]
-    show_table(rows, ("With simulated observers", ""))
+    show_results(analysis)
+    for kind, value in bits.items():
+        print(f"Prediction on new images, {kind}: {value:.2f} bits per fixation")
     print(f"Wrote {len(pictures)} pictures, two models and the simulated study to {output}")
+    print(f"Open {page}")

@@ -1,8 +1,5 @@
 """scanpath info"""
 
-from collections.abc import Mapping
-from typing import Any
-
 from ._options import Json, Study, reads_study
 from ._output import show_json, show_table
 
@@ -10,41 +7,10 @@ from ._output import show_json, show_table
 @reads_study
 def info(study: Study, as_json: Json = False) -> None:
     """Say what a study holds, and what analyses will leave out."""
+    from ..data._describe import describe
+
     summary = study.read().summary()
     if as_json:
         show_json(summary)
     else:
         show_table(describe(summary))
-
-
-def describe(summary: Mapping[str, Any]) -> list[tuple[str, str]]:
-    def counts(name: str) -> str:
-        entries = [f"{key} ({count:,})" for key, count in summary[name].items()]
-        more = f" and {len(entries) - 6} more" if entries[6:] else ""
-        return (", ".join(entries[:6]) or "none") + more
-
-    def assumed(name: str) -> str:
-        return f" (assumed for {summary[name]:,} stimuli)" if summary[name] else ""
-
-    lengths, geometry = summary["scanpath_length"], summary["pixels_per_degree"]
-    geometries = " to ".join(dict.fromkeys(f"{geometry[end]:.3g}" for end in ("min", "max")))
-    return [
-        ("Fixations", f"{summary['n_fixations']:,}"),
-        ("Scanpaths", f"{summary['n_scanpaths']:,}"),
-        ("Fixations per scanpath", "{min} to {max}, mean {mean:.1f}".format(**lengths)),
-        ("Observers", f"{summary['n_subjects']:,}"),
-        ("Tasks (scanpaths)", counts("tasks")),
-        (
-            "Stimuli",
-            f"{summary['n_stimuli']:,}, of which {summary['n_images_found']:,} have images",
-        ),
-        ("Splits (stimuli)", counts("splits")),
-        ("Sizes (stimuli)", counts("sizes") + assumed("n_sizes_assumed")),
-        ("Pixels per degree", geometries + assumed("n_geometries_assumed")),
-        ("First fixation", summary["first_fixation"]),
-        ("Durations", "yes" if summary["has_durations"] else "no"),
-        ("Other columns", ", ".join(summary["extra_columns"]) or "none"),
-        ("Fixations off the image", f"{summary['n_off_image']:,}"),
-        ("Rows without a position", f"{summary['n_rows_without_position']:,}"),
-        ("Stimuli without fixations", f"{summary['n_stimuli_without_fixations']:,}"),
-    ]

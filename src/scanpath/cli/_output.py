@@ -12,14 +12,22 @@ from .._errors import InputError
 if TYPE_CHECKING:
     from ..data import Stimulus
 
-_KEYWORD = re.compile(r"\b(images|pixels_per_degree|image_size|first_fixation|encoding)=")
+# How the library's advice is spelled on the command line.
+_SPELLINGS = {
+    r"columns=\{'(\w+)': \.\.\.\}": r"--column \1=HEADER",
+    r", or (as )?a mapping from stimulus names to paths or arrays": "",
+    r"\b(images|encoding|task)=(?=[ ,.;]|$)": r"--\1",
+    r"\b(image|first)_(size|fixation)=(?=[ ,.;]|$)": r"--\1-\2",
+    r"\bpixels_per_degree=(?=[ ,.;]|$)": "--pixels-per-degree",
+}
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 
 
 def note(message: str) -> None:
     """Print to standard error, with the library's keywords spelled as options."""
-    spelled = _KEYWORD.sub(lambda match: f"--{match[1].replace('_', '-')}=", message)
-    print(_printable(re.sub(r"(--[a-z-]+)=(?=[ ,.;]|$)", r"\1", spelled)), file=sys.stderr)
+    for pattern, option in _SPELLINGS.items():
+        message = re.sub(pattern, option, message)
+    print(_printable(message), file=sys.stderr)
 
 
 def _printable(value: Any) -> str:
@@ -36,7 +44,9 @@ def show_table(rows: Iterable[Sequence[Any]], header: Sequence[str] = ()) -> Non
     from rich.console import Console
     from rich.table import Table
 
-    table = Table(*header, show_header=bool(header), box=box.SIMPLE_HEAD, show_edge=False)
+    table = Table(
+        *map(_printable, header), show_header=bool(header), box=box.SIMPLE_HEAD, show_edge=False
+    )
     for row in rows:
         table.add_row(*map(_printable, row))
     for column in table.columns:
@@ -72,7 +82,7 @@ def save_picture(path: Path, stimulus: "Stimulus", title: str, draw: Callable[..
     figure = Figure(figsize=(max(width, 4), height + 0.35))
     ax = figure.add_axes((0, 0, 1, height / (height + 0.35)))
     draw(ax=ax)
-    ax.set_title(title, size=10, parse_math=False)
+    ax.set_title(title, size=9, parse_math=False)
     with atomic_path(path) as temporary:
         figure.savefig(temporary, dpi=100, pil_kwargs={"compress_level": 1})
     return path

@@ -33,25 +33,26 @@ def predict(
 ) -> None:
     """Predict where people will look in new images.
 
-    Writes scanpaths.csv, and two pictures for each image.
+    Writes predicted_scanpaths.csv, and two pictures for each image.
     """
     import numpy as np
     import pandas as pd
 
-    from ..data._images import image_size
+    from .._parallel import parallel_map
+    from ..data import load_image
     from ..io import atomic_path, safe_names, write_csv
     from ..models import load_model
 
     predictor = load_model(model).set_params(n_jobs=n_jobs)
     sources = _image_files(images)
-    for source in sources:
-        image_size(source)  # a bad file is reported before any work is done
+    for _ in parallel_map(lambda source: load_image(source).shape, sources, n_jobs=n_jobs):
+        pass  # a damaged file is reported before any work is done
     stems = safe_names(source.stem for source in sources)
     protect_inputs((path for stem in stems for path in _picture_paths(output, stem)), sources)
     repeated = len({source.name for source in sources}) < len(sources)
     make_folder(output)
 
-    rng, tables, files = np.random.default_rng(seed), [], [output / "scanpaths.csv"]
+    rng, tables, files = np.random.default_rng(seed), [], [output / "predicted_scanpaths.csv"]
     with track(not quiet, "Predicting", len(sources)) as advance:
         for source, stem in zip(sources, stems, strict=True):
             prediction = predictor.predict(source, pixels_per_degree=pixels_per_degree, task=task)
@@ -92,16 +93,16 @@ def _picture_paths(folder: Path, stem: str) -> tuple[Path, Path]:
 
 
 def draw_prediction(
-    prediction: "Prediction", scanpaths: "GazeData", folder: Path, stem: str
+    prediction: "Prediction", scanpaths: "GazeData", folder: Path, stem: str, remark: str = ""
 ) -> list[Path]:
     from .. import plot
 
-    stimulus = prediction.stimulus
+    stimulus, title = prediction.stimulus, f"{prediction.stimulus.name}, {prediction.task}"
     drawings = {
         "saliency": functools.partial(plot.saliency, prediction),
         "scanpaths": functools.partial(plot.scanpaths, scanpaths),
     }
     return [
-        save_picture(path, stimulus, f"{stimulus.name}, {prediction.task}: predicted {what}", draw)
+        save_picture(path, stimulus, f"{title}: predicted {what}{remark}", draw)
         for path, (what, draw) in zip(_picture_paths(folder, stem), drawings.items(), strict=True)
     ]

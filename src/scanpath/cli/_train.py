@@ -92,11 +92,10 @@ def _divide(data: "GazeData") -> tuple["GazeData", "GazeData | None"]:
     """The training and validation splits, so that test images are never trained on unasked."""
     from .._checks import listing
 
-    splits = {stimulus.split for stimulus in data.stimuli.values() if stimulus.split is not None}
-    if not splits:
+    if not (splits := data.splits):
         return data, None
     training = [split for split in splits if split.lower() in ("train", "training")]
     if not training:
-        raise InputError(f"Say which split to train on with --split: {listing(sorted(splits))}.")
+        raise InputError(f"Say which split to train on with --split: {listing(splits)}.")
     validation = [split for split in splits if split.lower() in _VALIDATION_NAMES]
     return data.select(split=training), data.select(split=validation) if validation else None

@@ -150,6 +150,11 @@ class GazeData:
         return int(self._offsets[-1])
 
     @property
+    def lengths(self) -> NDArray[np.intp]:
+        """The number of fixations in each scanpath."""
+        return self._lengths.copy()
+
+    @property
     def n_off_image(self) -> int:
         """The number of fixations that are off their image."""
         return int((~self._inside()).sum())
@@ -168,6 +173,15 @@ class GazeData:
     def tasks(self) -> list[str]:
         """The tasks' names, sorted."""
         return self._labels["task"].values.tolist()
+
+    @property
+    def splits(self) -> list[str]:
+        """The splits' names, from the stimuli or from a column of the fixations. May be empty."""
+        if "split" in self._labels:
+            values = self._labels["split"].values.tolist()
+        else:
+            values = list({stimulus.split for stimulus in self._stimuli.values()})
+        return sorted(as_text(value) for value in values if not pd.isna(value) and value != "")
 
     @property
     def first_fixation(self) -> str:
@@ -196,11 +210,22 @@ class GazeData:
         frame = self._frame()
         return frame if self._columns[GAP].any() else frame.drop(columns=GAP)
 
-    def paths(self, *, durations: bool = False) -> list[NDArray[np.float64]]:
-        """Each scanpath as recorded: (n, 2) arrays of x, y, or (n, 3) with `durations`."""
+    def rows(self, scanpaths: NDArray[np.intp]) -> NDArray[np.intp]:
+        """The rows of `to_frame` that belong to the scanpaths at these positions."""
+        return ragged_range(self._offsets[:-1][scanpaths], self._lengths[scanpaths])
+
+    def paths(self, *, durations: bool = False, gaps: bool = False) -> list[NDArray[np.float64]]:
+        """Each scanpath as recorded: (n, 2) arrays of x, y, or (n, 3) with `durations`.
+
+        With `gaps`, a row of NaN stands wherever fixations are missing.
+        """
         names = MEASURES[1 : 4 if durations else 3]
-        table = np.column_stack([self._columns[name] for name in names])
-        return [table[start:stop] for start, stop in pairwise(self._offsets.tolist())]
+        table, offsets = np.column_stack([self._columns[name] for name in names]), self._offsets
+        if gaps:
+            holes = np.flatnonzero(self._columns[GAP])
+            table = np.insert(table, holes, np.nan, axis=0)
+            offsets = offsets + holes.searchsorted(offsets)
+        return [table[start:stop] for start, stop in pairwise(offsets.tolist())]
 
     def sequences(self) -> Sequences:
         """The fixations that analyses and models score, in unbroken runs."""
@@ -213,6 +238,19 @@ class GazeData:
             centers=self._sizes() / 2,
             imposed=self.first_fixation == "imposed",
         )
+
+    def without_first(self) -> "GazeData":
+        """The scanpaths from their second free fixation on. Those that have none are dropped."""
+        n_dropped = 1 + (self.first_fixation == "imposed")
+        longer = np.flatnonzero(self._lengths > n_dropped)
+        if not len(longer):
+            raise InputError("No scanpath has a second free fixation.")
+        lengths = self._lengths[longer] - n_dropped
+        rows = ragged_range(self._offsets[longer] + n_dropped, lengths)
+        columns = {name: column[rows] for name, column in self._columns.items()}
+        columns[GAP][np.cumsum(lengths) - lengths] = True
+        labels = {name: labels.take(longer) for name, labels in self._labels.items()}
+        return GazeData(labels, columns, lengths, self._stimuli, "free", self.left_out)
 
     def take(self, indices: ArrayLike) -> "GazeData":
         """The scanpaths at `indices`, in that order, or those that a boolean mask marks."""
@@ -257,14 +295,18 @@ class GazeData:
 
     def groupby(self, *columns: str) -> list[tuple[tuple[Any, ...], "GazeData"]]:
         """Split by columns of `scanpaths`, or by `split`, into (key, data) in sorted order."""
+        return [(key, self._take(indices)) for key, indices in self.groups(*columns)]
+
+    def groups(self, *columns: str) -> list[tuple[tuple[Any, ...], NDArray[np.intp]]]:
+        """As `groupby`, with the positions of each group's scanpaths in place of the data."""
         if not columns:
-            return [((), self)]
+            return [((), np.arange(len(self)))]
         labels = [self._label(name) for name in columns]
         codes = np.array([label.codes for label in labels])
         order = np.lexsort(codes[::-1])
         groups = np.split(order, np.flatnonzero(np.diff(codes[:, order]).any(axis=0)) + 1)
         return [
-            (tuple(label.values[label.codes[group[0]]] for label in labels), self._take(group))
+            (tuple(label.values[label.codes[group[0]]] for label in labels), group)
             for group in groups
         ]
 
@@ -280,7 +322,7 @@ class GazeData:
             "n_stimuli": len(stimuli),
             "n_subjects": len(self.subjects),
             "tasks": dict(zip(self.tasks, counts, strict=True)),
-            "splits": dict(Counter(s.split for s in stimuli if s.split is not None)),
+            "splits": {name: len(self.select(split=name).stimuli) for name in self.splits},
             "sizes": dict(Counter(f"{s.width}x{s.height}" for s in stimuli).most_common()),
             "n_sizes_assumed": sum(stimulus.size_assumed for stimulus in stimuli),
             "pixels_per_degree": {"min": min(geometries), "max": max(geometries)},
@@ -322,8 +364,7 @@ class GazeData:
         return pd.DataFrame({name: columns[name] for name in names})
 
     def _take(self, chosen: NDArray[np.intp]) -> "GazeData":
-        lengths = self._lengths[chosen]
-        rows = ragged_range(self._offsets[:-1][chosen], lengths)
+        lengths, rows = self._lengths[chosen], self.rows(chosen)
         labels = {name: labels.take(chosen) for name, labels in self._labels.items()}
         columns = {name: column[rows] for name, column in self._columns.items()}
         return GazeData(labels, columns, lengths, self._stimuli, self.first_fixation, self.left_out)

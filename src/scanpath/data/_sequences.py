@@ -36,6 +36,12 @@ class Sequences(NamedTuple):
     rows: NDArray[np.intp]
     n_off_image: int
 
+    def follows(self) -> NDArray[np.bool_]:
+        """Mark the points that a saccade leads to from the point before."""
+        follows = np.ones(len(self.points), dtype=bool)
+        follows[np.cumsum(self.lengths) - self.lengths] = False
+        return follows
+
 
 def cut(
     points: NDArray[np.float64],

@@ -34,7 +34,7 @@ def hog(
     Parameters
     ----------
     image : (height, width) or (height, width, 3) array
-        Unsigned integers are scaled to [0, 1]; other numbers are taken as they are.
+        uint8 and uint16 are scaled to [0, 1]; other numbers are taken as they are.
     cell_size : int
         Pixels per side of a cell. Leftover rows and columns get no cell.
     n_orientations : int
@@ -91,7 +91,7 @@ def check_image(image: ArrayLike) -> NDArray[Any]:
     if array.dtype == np.uint8:
         return np.ascontiguousarray(array)
     pixels = check_array("image", array, array.shape, np.float32)
-    if array.dtype.kind == "u":
+    if array.dtype == np.uint16:
         return pixels / np.float32(np.iinfo(array.dtype).max)
     if (largest := max(pixels.max(), -pixels.min())) > _LARGEST_INTENSITY:
         raise InputError(f"image must lie within ±{_LARGEST_INTENSITY:g}; got {largest:g}.")

@@ -11,7 +11,7 @@ from .._errors import InputError
 from .._progress import Progress
 from . import _jobs
 from ._jobs import Indices
-from ._parameters import Floats, HMMParameters, from_row
+from ._parameters import Floats, HMMParameters, from_row, to_row
 
 
 @dataclass(frozen=True)
@@ -120,6 +120,28 @@ def fit_many(
         outcome.converged[best],
         outcome.parameters[best],
     )
+
+
+def log_densities_under(
+    models: Sequence[HMMParameters], points: Floats, lengths: Indices, model_of: Indices
+) -> Floats:
+    """Each point's log density given those before it, under its sequence's model. Unchecked."""
+    used, counts = np.unique(model_of, return_counts=True)
+    rows = [to_row(models[model]) for model in used]
+    parameters = np.zeros((len(rows), max(map(len, rows))))
+    for padded, row in zip(parameters, rows, strict=True):
+        padded[: len(row)] = row
+    jobs = _jobs.Jobs(
+        points,
+        _jobs.check_lengths(lengths),
+        model_of.argsort(kind="stable"),
+        _jobs.check_lengths(counts),
+        np.arange(len(used)),
+        np.array([len(models[model].means) for model in used], np.intp),
+    )
+    log_densities = np.empty(len(points))
+    _jobs.infer(jobs, parameters, 1, log_densities=log_densities)
+    return log_densities
 
 
 def _every_job(

@@ -26,11 +26,18 @@ class Layout:
         For each of our names, a pattern for the squashed headers that also mean it.
     required, numeric : tuple of str
         The names that must be there, and those that hold numbers.
+    extras : tuple of str
+        Columns that are kept as they are, but which some analysis looks up by name.
     """
 
     synonyms: Mapping[str, str]
     required: tuple[str, ...]
     numeric: tuple[str, ...]
+    extras: tuple[str, ...] = ()
+
+    def respell(self, header: str) -> str:
+        """The name under which a column that is none of ours is kept."""
+        return next((name for name in self.extras if squash(name) == squash(header)), header)
 
     def candidates(self, name: str, header: Sequence[str], theirs: str | None) -> list[int]:
         """The positions that can be column `name`, which the user says is called `theirs`."""
@@ -99,6 +106,7 @@ FIXATIONS = Layout(
     },
     required=("x", "y"),
     numeric=("index", "x", "y", "duration_ms"),
+    extras=("split", "onset_ms"),
 )
 
 STIMULI = Layout(

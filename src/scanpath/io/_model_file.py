@@ -36,6 +36,18 @@ def write_model(
         np.savez_compressed(file, **contents)
 
 
+def plain_settings(estimator: Any) -> dict[str, Any]:
+    """The arguments that define an estimator, as JSON can hold them."""
+    settings = {
+        name: value.item() if isinstance(value, np.generic) else value
+        for name, value in estimator.get_params(deep=False).items()
+        if name not in ("n_jobs", "progress")
+    }
+    if not isinstance(settings.get("random_state", 0), int):
+        settings["random_state"] = None
+    return settings
+
+
 def read_model(path: str | os.PathLike[str]) -> ModelFile:
     """Read a file that `write_model` wrote. Its caller must check the contents."""
     if not Path(path).is_file():

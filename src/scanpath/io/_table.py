@@ -54,6 +54,7 @@ class Table:
             if i not in ours:
                 if not name:
                     continue
+                name = layout.respell(name)
                 while name in layout.synonyms or name in self.extras:
                     name += "_"
                 self.extras.append(name)

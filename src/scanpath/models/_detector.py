@@ -37,8 +37,8 @@ class HOGDetector(Predictor):
     C : float
         The SVM's cost of errors; smaller is smoother.
     negative_distance : float
-        Negatives lie this many degrees from every fixation. On an image with no such place, the
-        farthest places serve.
+        Negatives lie this many degrees from every fixation. The paper's 3 predicts less well, as
+        it never shows the SVM a near miss. On an image with no such place, the farthest serve.
     n_terms : int
         Terms of the rational χ² map.
     max_examples : int
@@ -60,7 +60,7 @@ class HOGDetector(Predictor):
         self,
         *,
         C: float = 0.2,
-        negative_distance: float = 3.0,
+        negative_distance: float = 0.5,
         n_terms: int = 3,
         max_examples: int = 300_000,
         random_state: RandomState = 0,

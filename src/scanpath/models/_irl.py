@@ -118,7 +118,7 @@ class MaxEntIRL(Predictor):
         self.horizons_ = np.array([self._horizon(task_paths) for task_paths in paths])
         self.detector_ = None
         if self.image_features:
-            self.detector_ = HOGDetector(
+            self.detector_ = self._new_detector(
                 random_state=seed, n_jobs=self.n_jobs, progress=self.progress
             )
             self.detector_._fit(tasks)
@@ -136,6 +136,11 @@ class MaxEntIRL(Predictor):
         check_float("tol", self.tol, allow_zero=True)
         if self.horizon is not None:
             check_int("horizon", self.horizon, high=MAX_HORIZON)
+
+    def _new_detector(self, **settings: Any) -> HOGDetector:
+        detector = HOGDetector(**settings)
+        detector.tasks_, detector.training_images_ = self.tasks_, self.training_images_
+        return detector
 
     def _grid(self, stimulus: Stimulus) -> Grid:
         return Grid.over(stimulus, self.cell_size_)
@@ -235,7 +240,7 @@ class MaxEntIRL(Predictor):
             raise InputError("its saccade vocabulary is not valid")
         self.detector_, n_features = None, 1
         if "projection" in arrays:
-            self.detector_ = HOGDetector()
+            self.detector_ = self._new_detector()
             self.detector_._restore(arrays, n_tasks)
             shape = (N_FEATURES + 1, "n_components")
             self.projection_ = check_array("projection", arrays["projection"], shape, np.float32)

@@ -1,6 +1,7 @@
 """What a predictor returns for one image."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Sized
 from functools import cached_property
 
 import numpy as np
@@ -20,6 +21,8 @@ class Prediction(ABC):
 
     Probabilities are per pixel, and positions are `(x, y)` in pixels. Viewing begins at `start`:
     the image's centre, unless you give an imposed first fixation. `start` is never scored.
+    A position off the image, or a row of NaN, is a gap. No saccade is known across a gap, so the
+    fixation after it is predicted by `saliency`.
 
     Attributes
     ----------
@@ -41,18 +44,20 @@ class Prediction(ABC):
 
         `history` is the (n, 2) earlier fixations, and is empty at the start.
         """
-        return self._log_density(self._after(start, "history", history))
+        visited = self._after(start, "history", history)
+        return _log(self.saliency) if np.isnan(visited[-1, 0]) else self._log_density(visited)
 
     def log_likelihood(self, path: ArrayLike, *, start: ArrayLike | None = None) -> Floats:
         """(n,) `log_density` at each fixation of `path`, given those before it.
 
-        A fixation off the image cannot be scored, and gets NaN.
+        A gap cannot be scored, and gets NaN.
         """
         visited = self._after(start, "path", path)
-        scored = np.flatnonzero(self.stimulus.contains(visited[1:]))
-        values = np.full(len(visited) - 1, np.nan)
-        if scored.size:
-            values[scored] = self._log_likelihood(visited, scored)
+        known, values = ~np.isnan(visited[:, 0]), np.full(len(visited) - 1, np.nan)
+        if (reached := np.flatnonzero(known[1:] & known[:-1])).size:
+            values[reached] = self._log_likelihood(visited, reached)
+        if (resumed := np.flatnonzero(known[1:] & ~known[:-1])).size:
+            values[resumed] = self._log_saliency_at(visited[resumed + 1])
         return values
 
     def sample(
@@ -72,6 +77,8 @@ class Prediction(ABC):
         rng = check_random_state(random_state)
         visited = np.empty((n_scanpaths, n_fixations + 1, 2))
         visited[:, 0] = self._after(start, "history", ())
+        if np.isnan(visited[0, 0, 0]):
+            raise InputError(f"start must be on the image; got {np.asarray(start)}.")
         for step in range(1, n_fixations + 1):
             # Stopping short of 1 keeps the sum from rounding into the next pixel.
             within = rng.uniform(0, 1 - 1e-9, (n_scanpaths, 2))
@@ -79,14 +86,21 @@ class Prediction(ABC):
         return GazeData.from_paths(list(visited[:, 1:]), self.stimulus, task=self.task)
 
     def _after(self, start: ArrayLike | None, name: str, fixations: ArrayLike) -> Floats:
-        """The start, followed by the fixations."""
-        first = check_array("start", self.stimulus.center if start is None else start, (2,))
-        if not np.size(fixations):
-            return first[None]
-        rows = check_array(name, fixations, ("n", "2"))
-        if rows.shape[1] not in (2, 3):
-            raise InputError(f"{name} must have shape (n, 2), rows of x, y; got {rows.shape}.")
-        return np.vstack([first, rows[:, :2]])
+        """The start, followed by the fixations. Gaps are NaN."""
+        first = self.stimulus.center if start is None else start
+        parts = [check_array("start", first, (2,), finite=False)[None]]
+        if not isinstance(fixations, Sized) or len(fixations):
+            rows = check_array(name, fixations, ("n", "2 or 3"), finite=False)
+            if rows.shape[1] not in (2, 3):
+                raise InputError(f"{name} must have shape (n, 2), rows of x, y; got {rows.shape}.")
+            parts.append(rows[:, :2])
+        visited = np.concatenate(parts)
+        visited[~self.stimulus.contains(visited)] = np.nan
+        return visited
+
+    def _log_saliency_at(self, points: Floats) -> Floats:
+        x, y = points.astype(np.intp).T
+        return _log(self.saliency[y, x])
 
     @abstractmethod
     def _log_density(self, visited: Floats) -> Floats:
@@ -94,11 +108,16 @@ class Prediction(ABC):
 
     @abstractmethod
     def _log_likelihood(self, visited: Floats, steps: NDArray[np.intp]) -> Floats:
-        """For each step, the log probability of `visited[step + 1]`, which is on the image."""
+        """For each step, the log probability of `visited[step + 1]`. Neither end is a gap."""
 
     @abstractmethod
     def _draw_pixels(self, visited: Floats, rng: np.random.Generator) -> NDArray[np.intp]:
         """(m, 2) next pixels `(x, y)` for m histories of shape (n + 1, 2)."""
+
+
+def _log(probabilities: Floats) -> Floats:
+    with np.errstate(divide="ignore"):
+        return np.log(probabilities)
 
 
 class MapPrediction(Prediction):
@@ -129,13 +148,10 @@ class MapPrediction(Prediction):
         return self._saliency.cumsum()
 
     def _log_density(self, visited: Floats) -> Floats:
-        with np.errstate(divide="ignore"):
-            return np.log(self._saliency)
+        return _log(self._saliency)
 
     def _log_likelihood(self, visited: Floats, steps: NDArray[np.intp]) -> Floats:
-        x, y = visited[steps + 1].astype(np.intp).T
-        with np.errstate(divide="ignore"):
-            return np.log(self._saliency[y, x])
+        return self._log_saliency_at(visited[steps + 1])
 
     def _draw_pixels(self, visited: Floats, rng: np.random.Generator) -> NDArray[np.intp]:
         levels = rng.random(len(visited)) * self._cumulative[-1]

@@ -6,7 +6,6 @@ import os
 import warnings
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from numbers import Integral
 from pathlib import Path
 from typing import Any, ClassVar, Self, TypeVar
 
@@ -28,7 +27,7 @@ from ..data import (
     resolve_pixels_per_degree,
 )
 from ..data._images import ImageSource
-from ..io._model_file import write_model
+from ..io._model_file import plain_settings, write_model
 from ._prediction import Floats, Prediction
 
 Arrays = Mapping[str, NDArray[Any]]
@@ -48,6 +47,8 @@ class Predictor(BaseEstimator, ABC):
     kind: ClassVar[str]
     """The model's name in files and on the command line."""
 
+    tasks_: list[str]
+    training_images_: list[str]
     n_jobs: int | None
     progress: Progress
 
@@ -64,10 +65,12 @@ class Predictor(BaseEstimator, ABC):
             )
         stimuli = list({name: s for view in views for name, s in view.stimuli.items()}.values())
         digests = self._map(lambda s: image_digest(s.load_image()), stimuli, "Checking images")
-        training_images = sorted(set(digests))
+        # Fitting a twin leaves this model whole if the fit fails or is interrupted.
+        twin = copy.copy(self)
+        twin.tasks_, twin.training_images_ = tasks, sorted(set(digests))
         with serial_blas:
-            self._fit([[view for view in views if view.tasks == [task]] for task in tasks])
-        self.tasks_, self.training_images_ = tasks, training_images
+            twin._fit([[view for view in views if view.tasks == [task]] for task in tasks])
+        vars(self).update(vars(twin))
         return self
 
     def predict(
@@ -115,7 +118,7 @@ class Predictor(BaseEstimator, ABC):
             imposed = view.first_fixation == "imposed"
             values = [
                 prediction.log_likelihood(path[imposed:], start=path[0] if imposed else None)
-                for path in view.paths()
+                for path in view.paths(gaps=True)
             ]
             return np.concatenate(values) / np.log(2) + np.log2(stimulus.width * stimulus.height)
 
@@ -126,12 +129,7 @@ class Predictor(BaseEstimator, ABC):
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the model to an `.npz` file that `load_model` opens."""
         check_is_fitted(self, "tasks_")
-        settings = {
-            name: value.item() if isinstance(value, np.generic) else value
-            for name, value in self.get_params(deep=False).items()
-            if name not in ("n_jobs", "progress")
-            and (name != "random_state" or isinstance(value, Integral))
-        }
+        settings = plain_settings(self)
         header = {"settings": settings, "tasks": self.tasks_, "images": self.training_images_}
         write_model(path, self.kind, header, self._arrays())
 
@@ -145,15 +143,15 @@ class Predictor(BaseEstimator, ABC):
             for names in (tasks, images)
         ):
             raise InputError("its tasks and images must be lists of names")
-        model._restore(arrays, len(tasks))
         model.tasks_, model.training_images_ = tasks, images
+        model._restore(arrays, len(tasks))
         return model
 
     def _task_index(self, task: str | None) -> int:
         check_is_fitted(self, "tasks_")
         if task is None and len(self.tasks_) > 1:
             raise InputError(
-                f"This model holds several tasks; set task to one of {listing(self.tasks_)}."
+                f"This model holds several tasks; pass task= as one of {listing(self.tasks_)}."
             )
         return (
             0 if task is None else self.tasks_.index(check_choice("task", str(task), self.tasks_))

@@ -74,7 +74,7 @@ class SquaredHingeSVM:
         descent = 2 * self._C * sum(self._over(np.flatnonzero(active), pull)) - self.weights
         hessian = 2 * self._C * self._gram
         # The extra ridge outweighs float32 rounding in the sums, and leaves the optimum alone.
-        hessian[np.diag_indices_from(hessian)] += 1 + 1e-7 * hessian[-1, -1]
+        hessian[np.diag_indices_from(hessian)] += 1 + 4e-6 * self._C * len(used)
         step = linalg.cho_solve(linalg.cho_factor(hessian, check_finite=False), descent)
 
         def project(rows: NDArray[np.intp]) -> Floats:

@@ -10,6 +10,8 @@ from matplotlib.patches import Ellipse, FancyArrowPatch
 
 from .._checks import check_float, check_int
 from ..data import GazeData, Stimulus, only_stimulus
+from ..data._density import smooth_counts
+from ._axes import axes, expect
 
 if TYPE_CHECKING:
     from ..aoi import AOIModel
@@ -20,6 +22,7 @@ COLORS = (
     "#ffd21f", "#22c7f2", "#ff5c8a", "#5be05b", "#ff8c1a",
     "#b98cff", "#19e3c2", "#ff4f38", "#c8e64c", "#7fa6ff",
 )  # fmt: skip
+ARROW_PROBABILITY = 0.2
 _MOST_PIXELS_ACROSS = 1200
 
 
@@ -28,7 +31,7 @@ def aois(
     data: GazeData | None = None,
     *,
     scale: float = 2.0,
-    min_probability: float = 0.2,
+    min_probability: float = ARROW_PROBABILITY,
     ax: Axes | None = None,
 ) -> Axes:
     """AOIs as numbered ellipses, and likely saccades as arrows (the paper's Fig. 2).
@@ -44,6 +47,7 @@ def aois(
         Less likely transitions get no arrow; likelier ones get wider arrows.
     ax : matplotlib.axes.Axes, optional
     """
+    expect("model", model, "supports", "one AOIModel, such as found[stimulus, task]")
     supports = model.supports(scale=scale)
     min_probability = check_float("min_probability", min_probability, allow_zero=True)
     ax = _backdrop(model.stimulus_, ax)
@@ -77,35 +81,51 @@ def aois(
 
 def saliency(prediction: "Prediction", *, ax: Axes | None = None) -> Axes:
     """A prediction's saliency map as a heat map over its image."""
-    return heat(prediction.saliency, prediction.stimulus, ax)
+    expect("prediction", prediction, "saliency", "what a model's predict returns")
+    return _heat(prediction.saliency, prediction.stimulus, ax)
+
+
+def heatmap(data: GazeData, *, bandwidth: float = 1.0, ax: Axes | None = None) -> Axes:
+    """The density of the fixations on one stimulus, smoothed by `bandwidth` degrees (Fig. 1)."""
+    stimulus = only_stimulus(data)
+    sigma = check_float("bandwidth", bandwidth) * stimulus.pixels_per_degree
+    xs, ys = ((np.arange(300) + 0.5) * side / 300 for side in stimulus.size)
+    return _heat(smooth_counts(data.sequences().points, xs, ys, sigma), stimulus, ax)
 
 
 def scanpaths(data: GazeData, *, max_scanpaths: int = 3, ax: Axes | None = None) -> Axes:
     """The first few scanpaths on one stimulus, with their fixations numbered from 1."""
-    ax = _backdrop(only_stimulus(data), ax)
-    for number, path in enumerate(data.paths()[: check_int("max_scanpaths", max_scanpaths)]):
+    expect("data", data, "paths", "GazeData, such as prediction.sample()")
+    stimulus = only_stimulus(data)
+    ax = _backdrop(stimulus, ax)
+    for number, path in enumerate(
+        data.paths(gaps=True)[: check_int("max_scanpaths", max_scanpaths)]
+    ):
         color = COLORS[number % len(COLORS)]
-        ax.plot(*path.T, color=color, linewidth=1.6, path_effects=_outline(2.8))
-        for index, point in enumerate(path, 1):
+        shown = np.where(stimulus.contains(path)[:, None], path, np.nan)  # no line across a gap
+        ax.plot(*shown.T, color=color, linewidth=1.6, path_effects=_outline(2.8))
+        for index, point in enumerate(path[~np.isnan(path[:, 0])], 1):
             _badge(ax, point, index, color)
     return ax
 
 
-def heat(values: Any, stimulus: Stimulus, ax: Axes | None) -> Axes:
+def _heat(values: Any, stimulus: Stimulus, ax: Axes | None) -> Axes:
     """Overlay a map of any resolution that covers the stimulus."""
     ax = _backdrop(stimulus, ax)
-    colors = colormaps["inferno"](np.linspace(0, 1, 256) ** 0.8)
-    colors[:, 3] = np.linspace(0.35**2, 0.85**2, 256) ** 0.5
-    _show(ax, values, stimulus, cmap=ListedColormap(colors), vmin=0)
+    _show(ax, values, stimulus, cmap=ListedColormap(heat_colors()), vmin=0)
     return ax
+
+
+def heat_colors() -> Any:
+    """(256, 4) RGBA from no density, which dims the image a little, to the most."""
+    colors = colormaps["inferno"](np.linspace(0, 1, 256) ** 0.8)
+    colors[:, 3] = np.linspace(0.3**2, 0.85**2, 256) ** 0.5
+    return colors
 
 
 def _backdrop(stimulus: Stimulus, ax: Axes | None) -> Axes:
     """Axes in the stimulus's pixels, showing its image if there is one."""
-    if ax is None:
-        from matplotlib import pyplot
-
-        _, ax = pyplot.subplots()
+    ax = axes(ax)
     if stimulus.image is None:
         ax.set_facecolor("0.35")
     else:

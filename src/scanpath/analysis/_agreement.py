@@ -1,0 +1,275 @@
+"""Inter-observer agreement and task influence (Mathe & Sminchisescu 2013, §5)."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from sklearn.base import clone
+
+from .._checks import RandomState, check_float, fixed_seed
+from .._errors import InputError
+from .._parallel import parallel_map
+from .._progress import Progress
+from ..aoi import AOIModel
+from ..aoi._areas import with_columns
+from ..data import GazeData
+from ._agreement_scores import FALSE_ALARM_RATES, Group, Probes, aoi_scores, spatial_scores
+from ._design import Design, DesignError, split_by
+from ._fixations import Fixations, Floats, Indices
+
+CONDITIONS = ("agreement", "random_order", "cross_stimulus", "random")
+METRICS = ("auc", "aoip", "aoit", "aois", "hmm_bits")
+SCALES = (0.5, 1, 1.5, 2, 2.5, 3, 4, 5)
+N_SHUFFLES = 3
+N_RANDOM = 100
+
+
+@dataclass(frozen=True)
+class Agreement:
+    """How well scanpaths match those of other observers.
+
+    Scores are shares from 0 to 1, except `hmm_bits`, which is bits per fixation. Each observer's
+    scanpaths are averaged first; `value` and `sd` are the mean and standard deviation of that over
+    the observers. The column `task` has the name of `by`.
+
+    Attributes
+    ----------
+    table : DataFrame
+        task, condition, metric, value, sd: the paper's Table 1 and Fig. 3a.
+    influence : DataFrame
+        scored, reference, metric, value, sd: one task's scanpaths under another's density and AOIs.
+        Rows in which the two are the same are the agreement, for comparison.
+    roc : DataFrame
+        task, condition, false_alarm_rate, detection_rate.
+    curves : DataFrame
+        task, condition, scored, metric, scale, value, sd. The condition "cross_task" has the
+        scanpaths of `scored` under the AOIs of `task`.
+    scanpaths : DataFrame
+        Each scanpath's agreement, for those that have another observer to match.
+    by : str
+    scale : float
+    """
+
+    table: pd.DataFrame
+    influence: pd.DataFrame
+    roc: pd.DataFrame
+    curves: pd.DataFrame
+    scanpaths: pd.DataFrame
+    by: str
+    scale: float
+
+
+def agreement(
+    data: GazeData,
+    *,
+    by: str = "task",
+    scale: float = 2.0,
+    bandwidth: float = 1.0,
+    equal_candidates: bool = True,
+    aoi_model: AOIModel | None = None,
+    random_state: RandomState = 0,
+    n_jobs: int | None = None,
+    progress: Progress = False,
+) -> Agreement:
+    """Score each scanpath against the other observers of its image, with three controls.
+
+    The density, the AOIs and their number never come from the scored observer.
+
+    Parameters
+    ----------
+    data : GazeData
+    by : str
+        The column whose values are analysed apart, and scored against each other.
+    scale : float
+        The Mahalanobis radius of an AOI.
+    bandwidth : float
+        The standard deviation, in degrees, of the Gaussian that smooths the density.
+    equal_candidates : bool
+        A best match grows with the number of candidates. If True, every group has as many as the
+        smallest one on that image: the result is the mean over all ways of choosing them.
+    aoi_model : AOIModel, optional
+        The settings for fitting AOIs.
+    random_state : int, numpy.random.Generator or None
+    n_jobs : int, optional
+        By default every usable core. Results do not depend on it.
+    progress : bool or callable
+        Show a bar, or call `progress(description, done, total)`.
+    """
+    if aoi_model is not None and not isinstance(aoi_model, AOIModel):
+        raise InputError(f"aoi_model must be an AOIModel; got {aoi_model!r}.")
+    design, seed = Design(data, by), fixed_seed(random_state)
+    scales = np.union1d(SCALES, check_float("scale", scale))
+    bandwidth = check_float("bandwidth", bandwidth)
+    donors = _choose_donors(design, np.random.default_rng(seed))
+
+    def score_scene(number: int) -> list[tuple[int, Indices, Indices, Floats]]:
+        scene, rng = design.scenes[number], np.random.default_rng([seed, number])
+        model = clone(aoi_model or AOIModel()).set_params(
+            random_state=rng, n_jobs=1, progress=False
+        )
+        members = [scene[part] for part in split_by(design.level[scene])]
+        # Leaving out the observer with the most trials leaves the fewest candidates.
+        candidates = [len(own) - np.bincount(design.subject[own]).max() for own in members]
+        fewest = min(filter(None, candidates), default=0) if equal_candidates else None
+        results = []
+        for own in (own for own, count in zip(members, candidates, strict=True) if count):
+            group, probes, sources, conditions = _set_up(design, scene, own, donors, rng)
+            spatial = spatial_scores(group, probes, bandwidth)
+            values = np.hstack([spatial, aoi_scores(group, probes, model, scales, fewest)])
+            results.append((design.level[own[0]], sources, conditions, values))
+        return results
+
+    totals = _Totals(design, scales, scale)
+    numbers, description = range(len(design.scenes)), "Measuring agreement"
+    for results in parallel_map(
+        score_scene, numbers, n_jobs=n_jobs, progress=progress, description=description
+    ):
+        for result in results:
+            totals.add(*result)
+    return totals.summarize()
+
+
+def consistency(data: GazeData, **options: Any) -> pd.DataFrame:
+    """The paper's Table 1: task, condition, metric, value, sd.
+
+    The conditions are agreement, random_order, cross_stimulus and random; the metrics are auc,
+    aoip, aoit, aois and hmm_bits. This is `analysis.agreement(data, **options).table`.
+    """
+    return agreement(data, **options).table
+
+
+def task_influence(data: GazeData, **options: Any) -> pd.DataFrame:
+    """Each task's scanpaths under each task's AOIs: scored, reference, metric, value, sd.
+
+    The metrics are those of `consistency`, and p_statistic. This is
+    `analysis.agreement(data, **options).influence`.
+    """
+    Design(data, options.get("by", "task")).mixed_scenes()
+    return agreement(data, **options).influence
+
+
+def _choose_donors(design: Design, rng: np.random.Generator) -> Indices:
+    """For each scanpath, one of its level and task on another image, or -1 if there is none.
+
+    It is the same observer's where they saw another image.
+    """
+    donors = np.full(len(design.subject), -1)
+    for keys in ((design.level, design.task), (design.level, design.task, design.subject)):
+        for block in split_by(*keys):
+            block = block[design.stimulus[block].argsort(kind="stable")]
+            stimuli = design.stimulus[block]
+            ends = stimuli.searchsorted(stimuli, "right")
+            n_others = len(block) - (ends - stimuli.searchsorted(stimuli))
+            if n_others[0]:
+                donors[block] = block[(ends + rng.integers(n_others)) % len(block)]
+    return donors
+
+
+def _set_up(
+    design: Design, scene: Indices, own: Indices, donors: Indices, rng: np.random.Generator
+) -> tuple[Group, Probes, Indices, Indices]:
+    """The group `own` and its probes, with the scanpath and the condition that each stands for.
+
+    Conditions from `len(CONDITIONS)` on are the other levels.
+    """
+    stimulus, fixations = design.stimulus_of(scene), design.fixations
+    subjects, observers = np.unique(design.subject[own], return_inverse=True)
+    group = Group(fixations.take(own), observers, stimulus)
+
+    shuffled, random = np.tile(own, N_SHUFFLES), np.tile(own, -(-N_RANDOM // len(own)))
+    mixed = fixations.take(shuffled)
+    order = np.lexsort((rng.random(len(mixed.points)), mixed.spread(np.arange(len(shuffled)))))
+    uniform = fixations.take(random)
+    uniform.points[:] = rng.random(uniform.points.shape) * stimulus.size
+    parts = [
+        (own, 0, group.fixations),
+        (shuffled, 1, mixed._replace(points=mixed.points[order])),
+        (random, 3, uniform),
+    ]
+    if len(served := own[donors[own] >= 0]):
+        borrowed = fixations.take(donors[served])
+        sizes = np.array([design.stimuli[code].size for code in design.stimulus[donors[served]]])
+        borrowed.points[:] *= borrowed.spread(stimulus.size / sizes)
+        parts.append((served, 2, borrowed))
+    foreign = scene[design.level[scene] != design.level[own[0]]]
+    conditions = [np.full(len(sources), condition) for sources, condition, _ in parts]
+    if len(foreign):
+        parts.append((foreign, -1, fixations.take(foreign)))
+        conditions.append(len(CONDITIONS) + design.level[foreign])
+
+    # A stranger to the group is scored without one of its members too, to keep the scores alike.
+    sources = np.concatenate([part[0] for part in parts])
+    position = subjects.searchsorted(design.subject[sources]) % len(subjects)
+    strangers = subjects[position] != design.subject[sources]
+    without = np.where(strangers, rng.integers(len(subjects), size=len(sources)), position)
+    probes = Probes(Fixations.join([part[2] for part in parts]), without)
+    return group, probes, sources, np.concatenate(conditions)
+
+
+class _Totals:
+    """Running sums of the scores by reference level, condition and observer."""
+
+    def __init__(self, design: Design, scales: Floats, scale: float) -> None:
+        self._design, self._scales, self._scale = design, scales, float(scale)
+        first = 2 + len(FALSE_ALARM_RATES)
+        self._curves = {
+            name: first + 1 + number * len(scales) + np.arange(len(scales))
+            for number, name in enumerate(("aoip", "aoit", "aois"))
+        }
+        chosen = {name: int(at[scales == scale][0]) for name, at in self._curves.items()}
+        self._columns = {"auc": 0, "p_statistic": 1, **chosen, "hmm_bits": first}
+        self._sums: dict[tuple[int, int], Floats] = {}
+        self._own = np.full((len(design.subject), len(METRICS)), np.nan)
+
+    def add(self, level: int, sources: Indices, conditions: Indices, values: Floats) -> None:
+        counted = np.column_stack([values, np.ones(len(values))])
+        for part in split_by(conditions):
+            key = level, conditions[part[0]]
+            if key not in self._sums:
+                self._sums[key] = np.zeros((len(self._design.data.subjects), counted.shape[1]))
+            np.add.at(self._sums[key], self._design.subject[sources[part]], counted[part])
+        own = conditions == 0
+        self._own[sources[own]] = values[own][:, [self._columns[name] for name in METRICS]]
+
+    def summarize(self) -> Agreement:
+        design, by = self._design, self._design.by
+        if not self._sums:
+            raise DesignError(f"No stimulus was seen by two observers with the same {by}.")
+        table, influence, roc, curves = [], [], [], []
+        for (level, code), sums in sorted(self._sums.items()):
+            sums = sums[sums[:, -1] > 0]
+            observers = pd.DataFrame(sums / sums[:, -1:])
+            stats = np.column_stack([observers.mean(), observers.std()]).tolist()
+            reference, cross = design.levels[level], code >= len(CONDITIONS)
+            scored = design.levels[code - len(CONDITIONS)] if cross else reference
+            condition = "cross_task" if cross else CONDITIONS[code]
+            if cross or condition == "agreement":
+                influence += [(scored, reference, m, *stats[i]) for m, i in self._columns.items()]
+            if not cross:
+                table += [(reference, condition, m, *stats[self._columns[m]]) for m in METRICS]
+                rates = enumerate(FALSE_ALARM_RATES, 2)
+                roc += [(reference, condition, rate, stats[i][0]) for i, rate in rates]
+            curves += [
+                (reference, condition, scored, metric, scale, *stats[i])
+                for metric, columns in self._curves.items()
+                for scale, i in zip(self._scales, columns, strict=True)
+            ]
+
+        def frame(rows: list[Any], names: str) -> pd.DataFrame:
+            levels, *columns = zip(*rows, strict=True)
+            return with_columns(
+                pd.DataFrame({by: levels}), dict(zip(names.split(), columns, strict=True))
+            )
+
+        known = ~np.isnan(self._own[:, 0])
+        labels = design.data.scanpaths.take(design.scanpaths[known]).reset_index(drop=True)
+        return Agreement(
+            frame(table, "condition metric value sd"),
+            pd.DataFrame(influence, columns=["scored", "reference", "metric", "value", "sd"]),
+            frame(roc, "condition false_alarm_rate detection_rate"),
+            frame(curves, "condition scored metric scale value sd"),
+            with_columns(labels, dict(zip(METRICS, self._own[known].T, strict=True))),
+            by,
+            self._scale,
+        )

@@ -1,0 +1,103 @@
+"""Scoring scanpaths against one group's other observers on one image."""
+
+from typing import NamedTuple
+
+import numpy as np
+from scipy.special import gammaln
+
+from ..aoi import AOIModel
+from ..aoi._leave_out import fit_without_each
+from ..aoi._model import nearest_aoi
+from ..data import Stimulus
+from ..data._density import smooth_counts
+from ..hmm._many import log_densities_under
+from ..metrics._labels import match_labels
+from ._design import split_by
+from ._fixations import Fixations, Floats, Indices
+
+# Denser near 0, where the curves are steep.
+FALSE_ALARM_RATES = np.linspace(0, 1, 41) ** 2
+_CELLS_PER_BANDWIDTH = 3
+_CELLS_PER_SIDE = (32, 200)
+
+
+class Group(NamedTuple):
+    """The reference scanpaths, and the number from 0 of each one's observer."""
+
+    fixations: Fixations
+    observers: Indices
+    stimulus: Stimulus
+
+
+class Probes(NamedTuple):
+    """The scanpaths to score, and for each the observer who is left out of the group."""
+
+    fixations: Fixations
+    without: Indices
+
+
+def spatial_scores(group: Group, probes: Probes, bandwidth: float) -> Floats:
+    """(n_probes, 2 + rates): AUC, p-statistic, and the detection rate at each false alarm rate."""
+    size, sigma = np.array(group.stimulus.size), bandwidth * group.stimulus.pixels_per_degree
+    counts = np.ceil(size * _CELLS_PER_BANDWIDTH / sigma).clip(*_CELLS_PER_SIDE).astype(np.intp)
+    xs, ys = ((np.arange(n) + 0.5) * side / n for n, side in zip(counts, size, strict=True))
+    parts = split_by(group.fixations.spread(group.observers))
+    maps = np.array(
+        [smooth_counts(group.fixations.points[p], xs, ys, sigma).ravel() for p in parts]
+    )
+    # Subtracting from the total would leave rounding noise in the tails.
+    others = (1 - np.eye(len(maps))) @ maps
+
+    x, y = np.minimum(probes.fixations.points * counts / size, counts - 1).astype(np.intp).T
+    cells, without = y * counts[0] + x, probes.fixations.spread(probes.without)
+    ranks, masses = np.empty((2, len(cells)))
+    for part in split_by(without):
+        density = others[without[part[0]]]
+        ranked, values = np.sort(density), density[cells[part]]
+        up_to = ranked.searchsorted(values, "right")
+        ranks[part] = (ranked.searchsorted(values) + up_to) / (2 * len(ranked))
+        mass = ranked.cumsum()
+        masses[part] = mass[up_to - 1] / max(mass[-1], 1e-300)
+    detected = 1 - ranks[:, None] <= FALSE_ALARM_RATES
+    return probes.fixations.mean(np.column_stack([ranks, masses, detected]))
+
+
+def aoi_scores(
+    group: Group, probes: Probes, model: AOIModel, scales: Floats, n_candidates: int | None
+) -> Floats:
+    """(n_probes, 1 + 3 * scales): HMM bits per fixation, then AOIP, AOIT and AOIS by scale."""
+    fits = fit_without_each(model, group.fixations.runs(group.observers), group.stimulus)
+    folds, n_probes = probes.without % len(fits), len(probes.without)
+    points, lengths, fold_of_run, _ = probes.fixations.runs(folds)
+    nats = log_densities_under(fits, points, lengths, fold_of_run)
+    bits = probes.fixations.mean(nats) / np.log(2) + np.log2(np.prod(group.stimulus.size))
+
+    # The probes, then the group once under each fold's AOIs.
+    everything = Fixations.join([probes.fixations] + [group.fixations] * len(fits))
+    fold_of = everything.spread(np.append(folds, np.arange(len(fits)).repeat(len(group.observers))))
+    labels = np.empty((len(fold_of), len(scales)), np.intp)
+    for fit, part in zip(fits, split_by(fold_of), strict=True):
+        nearest, distances = nearest_aoi(everything.points[part], fit.means, fit.covariances)
+        labels[part] = np.where(distances[:, None] <= scales, nearest[:, None], -1)
+
+    blocks = []
+    for rows in split_by(probes.without):
+        first = n_probes + folds[rows[0]] * len(group.observers)
+        blocks.append((rows, first + np.flatnonzero(group.observers != probes.without[rows[0]])))
+    best = np.empty((2, n_probes, len(scales)))
+    matches = match_labels(labels, everything.follows, everything.offsets, blocks)
+    for (rows, _), scores in zip(blocks, matches, strict=True):
+        best[:, rows] = expected_best(scores.swapaxes(2, 3), n_candidates)
+    return np.column_stack([bits, probes.fixations.mean(labels[: len(points)] >= 0), *best])
+
+
+def expected_best(scores: Floats, n_candidates: int | None) -> Floats:
+    """The mean, over every choice of so many candidates along the last axis, of their best."""
+    n = scores.shape[-1]
+    if n_candidates is None or n_candidates >= n:
+        return scores.max(axis=-1)
+    # The k-th smallest is the best in C(k - 1, n_candidates - 1) of the choices.
+    k = np.arange(n_candidates, n + 1)
+    logs = gammaln(k) - gammaln(k - n_candidates + 1)
+    weights = np.exp(logs - logs[-1])
+    return np.sort(scores)[..., n_candidates - 1 :] @ (weights / weights.sum())

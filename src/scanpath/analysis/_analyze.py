@@ -1,0 +1,169 @@
+"""Every analysis of a study, in one call."""
+
+import warnings
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any, TypeVar
+
+import pandas as pd
+
+from .._checks import RandomState, check_float, check_int, fixed_seed
+from .._errors import ScanpathWarning
+from .._progress import Progress
+from ..aoi import AOISet, Areas, aoi_table, discover_aois, transition_table
+from ..data import GazeData
+from ._agreement import Agreement, agreement
+from ._clusters import Clustering, cluster_observers
+from ._compare import DEFAULT_METRICS, check_metrics, compare, shared_areas
+from ._decode import Decoding, decode
+from ._design import Design, DesignError
+
+Result = TypeVar("Result")
+
+
+@dataclass(frozen=True, repr=False)
+class Analysis:
+    """A study's results. A part that the design does not allow is None, and `skipped` says why.
+
+    Attributes
+    ----------
+    data : GazeData
+    settings : dict
+    group_aois : AOISet
+        Each group's own AOIs.
+    shared_aois : AOISet or Regions
+        The same for all groups: behind `comparison`, `aoi_table` and `transition_table`.
+    agreement : Agreement or None
+    comparison : DataFrame or None
+    decoding, decoding_without_first : Decoding or None
+    clustering : Clustering or None
+    aoi_table, transition_table : DataFrame
+    skipped : dict
+        The reason, by the part's name.
+    notes : list of str
+        What the analyses left out or assumed, as they also warned.
+    """
+
+    data: GazeData
+    settings: dict[str, Any]
+    group_aois: AOISet
+    shared_aois: Areas
+    agreement: Agreement | None
+    comparison: pd.DataFrame | None
+    decoding: Decoding | None
+    decoding_without_first: Decoding | None
+    clustering: Clustering | None
+    aoi_table: pd.DataFrame
+    transition_table: pd.DataFrame
+    skipped: dict[str, str]
+    notes: list[str]
+
+    def tables(self) -> dict[str, pd.DataFrame]:
+        """Every result as a tidy table, by name."""
+        scale = self.settings["scale"]
+        tables = {"aois": self.group_aois.to_frame(scale=scale)}
+        if isinstance(self.shared_aois, AOISet):
+            tables["shared_aois"] = self.shared_aois.to_frame(scale=scale)
+        tables |= {"aoi_table": self.aoi_table, "transition_table": self.transition_table}
+        if self.agreement is not None:
+            tables |= {
+                "consistency": self.agreement.table,
+                "consistency_by_scanpath": self.agreement.scanpaths,
+                "roc": self.agreement.roc,
+                "scale_curves": self.agreement.curves,
+                "influence": self.agreement.influence,
+            }
+        if self.comparison is not None:
+            tables["comparison"] = self.comparison
+        if self.decoding is not None:
+            decodings = {"all": self.decoding, "without_first": self.decoding_without_first}
+            numbers = ("accuracy", "ci_low", "ci_high", "balanced_accuracy", "chance")
+            tables["decoding"] = pd.DataFrame(
+                {"fixations": name} | {number: getattr(result, number) for number in numbers}
+                for name, result in decodings.items()
+                if result is not None
+            )
+            counts = self.decoding.confusion.rename_axis(index="true").stack()
+            tables["confusion"] = counts.reset_index(name="count")
+        if self.clustering is not None:
+            tables["clusters"] = self.clustering.table
+        return tables
+
+
+def analyze(
+    data: GazeData,
+    by: str = "task",
+    *,
+    aois: Areas | None = None,
+    metrics: Sequence[str] = DEFAULT_METRICS,
+    scale: float = 2.0,
+    bandwidth: float = 1.0,
+    n_permutations: int = 9999,
+    n_clusters: int = 2,
+    random_state: RandomState = 0,
+    n_jobs: int | None = None,
+    progress: Progress = False,
+) -> Analysis:
+    """Run every analysis that the study's design allows. `report.write` shows the result.
+
+    `aois` replaces the fitted AOIs in the comparison and the tables. The other arguments are those
+    of `compare` and `cluster_observers`, and each part equals that function's own result.
+    """
+    settings: dict[str, Any] = {
+        "by": by,
+        "metrics": check_metrics(metrics),
+        "scale": check_float("scale", scale),
+        "bandwidth": check_float("bandwidth", bandwidth),
+        "n_permutations": check_int("n_permutations", n_permutations, high=10**7),
+        "n_clusters": check_int("n_clusters", n_clusters, low=2, high=100),
+        "seed": fixed_seed(random_state),
+        "aois_given": aois is not None,
+    }
+    with warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("always", ScanpathWarning)
+        analysis = _run(data, aois, settings, {"n_jobs": n_jobs, "progress": progress})
+    for message, category in dict.fromkeys((str(w.message), w.category) for w in caught):
+        if category is ScanpathWarning:
+            analysis.notes.append(message)
+        warnings.warn(message, category, stacklevel=2)
+    return analysis
+
+
+def _run(
+    data: GazeData, aois: Areas | None, settings: dict[str, Any], running: dict[str, Any]
+) -> Analysis:
+    by, scale, running = (
+        settings["by"],
+        settings["scale"],
+        running | {"random_state": settings["seed"]},
+    )
+    design = Design(data, by)
+    skipped = {}
+
+    def attempt(name: str, function: Callable[..., Result], **options: Any) -> Result | None:
+        try:
+            return function(design.data, **running, **options)
+        except DesignError as error:
+            skipped[name] = str(error)
+            return None
+
+    shared = shared_areas(design, aois, **running)
+    tables = [table(design.data, shared, scale=scale) for table in (aoi_table, transition_table)]
+    pooled = shared if aois is None else shared_areas(design, None, **running)
+    assert isinstance(pooled, AOISet)
+    one_group = len(design.levels) == 1
+    own = pooled if one_group else discover_aois(design.data, by=[*pooled.by, by], **running)
+
+    measures = {name: settings[name] for name in ("by", "scale", "bandwidth")}
+    testing = {name: settings[name] for name in ("metrics", "n_permutations")} | {"aois": shared}
+    agreed = attempt("agreement", agreement, **measures)
+    comparison = attempt("comparison", compare, **measures, **testing)
+    decoding = attempt("decoding", decode, target=by)
+    later = decoding and attempt("decoding_without_first", decode, target=by, skip_first=True)
+    clustering = attempt(
+        "clustering", cluster_observers, n_clusters=settings["n_clusters"], aois=pooled
+    )
+    return Analysis(
+        data, settings, own, shared, agreed, comparison, decoding, later or None, clustering,
+        tables[0], tables[1], skipped, [],
+    )  # fmt: skip

@@ -1,0 +1,87 @@
+"""Opening saved and drawn AOIs."""
+
+import os
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from .._errors import InputError
+from ..io._delimited import read_table
+from ..io._header import FIXATIONS, Layout
+from ..io._model_file import damaged, read_model
+from ..io._table import Table
+from ._areas import Areas
+from ._fitted import AOISet
+from ._regions import EVERY_STIMULUS, Polygon, Rectangle, Regions
+
+_PIXELS = "(px|pixels?)?"
+_NUMBERS = {
+    "x": f"x{_PIXELS}",
+    "y": f"y{_PIXELS}",
+    "left": f"(left|xmin|x1){_PIXELS}",
+    "top": f"(top|ymin|y1){_PIXELS}",
+    "right": f"(right|xmax|x2){_PIXELS}",
+    "bottom": f"(bottom|ymax|y2){_PIXELS}",
+    "width": f"(width|w){_PIXELS}",
+    "height": f"(height|h){_PIXELS}",
+}
+_LAYOUT = Layout(
+    synonyms={
+        "stimulus": FIXATIONS.synonyms["stimulus"],
+        "aoi": "(aoi|roi|region|area)(id|name|label)?|name|label",
+        **_NUMBERS,
+    },
+    required=("aoi",),
+    numeric=tuple(_NUMBERS),
+)
+
+
+def load_aois(source: str | os.PathLike[str] | pd.DataFrame) -> Areas:
+    """Open fitted AOIs from an `.npz` file, or drawn ones from a table.
+
+    A table has the columns `aoi` and optionally `stimulus` (blank for every one). A rectangle is a
+    row with `left, top` and either `right, bottom` or `width, height`. A polygon is a row for each
+    vertex, in order, with `x, y`.
+    """
+    if isinstance(source, pd.DataFrame):
+        return _regions(Table.from_frame(source, _LAYOUT, {}))
+    if Path(source).suffix.lower() != ".npz":
+        return _regions(read_table(Path(source), _LAYOUT, {}, None))
+    file = read_model(source)
+    try:
+        return AOISet.from_saved(file)
+    except (KeyError, TypeError, ValueError) as error:
+        raise damaged(source, error) from error
+
+
+def _regions(table: Table) -> Regions:
+    names, stimuli = table.names("aoi"), table.names("stimulus")
+    table.require("aoi", np.asarray(names != ""), "filled in on every row")
+    x, y, left, top, right, bottom, width, height = map(table.numbers, _NUMBERS)
+    right = np.where(np.isnan(right), left + width, right)
+    bottom = np.where(np.isnan(bottom), top + height, bottom)
+    boxes, vertices = np.column_stack([left, top, right, bottom]), np.column_stack([x, y])
+
+    rows: dict[tuple[str, str], list[int]] = {}
+    for row, key in enumerate(zip(stimuli, names, strict=True)):
+        rows.setdefault(key, []).append(row)
+    if not rows:
+        raise InputError(f"{table.source} lists no AOIs.")
+    shapes: dict[str, dict[str, Polygon]] = {}
+    for (stimulus, name), own in rows.items():
+        try:
+            if len(own) == 1 and np.isfinite(boxes[own]).all():
+                shape: Polygon = Rectangle(*boxes[own[0]])
+            elif len(own) > 2 and np.isfinite(vertices[own]).all() and np.isnan(width[own]).all():
+                shape = Polygon(vertices[own])
+            else:
+                # x, y beside a width may be a corner or the centre, so it is not guessed.
+                raise InputError(
+                    "It must be one row with left, top and right, bottom or width, height; "
+                    "or three or more rows with x, y."
+                )
+        except InputError as error:
+            raise InputError(f"{table.where(own[0])}, AOI {name!r}: {error}") from None
+        shapes.setdefault(stimulus or EVERY_STIMULUS, {})[name] = shape
+    return Regions(shapes)

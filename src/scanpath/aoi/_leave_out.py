@@ -1,0 +1,47 @@
+"""AOIs that never saw the observer whom they score, not even in choosing their number."""
+
+from typing import Any
+
+import numpy as np
+
+from ..data import Stimulus
+from ..hmm import HMMParameters
+from . import _selection
+from ._model import AOIModel
+from ._selection import Runs
+
+
+def fit_without_each(model: AOIModel, runs: Runs, stimulus: Stimulus) -> list[HMMParameters]:
+    """A fit per fold, with `model`'s settings. Fit `i % len(result)` has not seen observer i."""
+    options = model._hmm_options(stimulus)
+    keep = ~runs.folds(_selection.count_folds(runs.n_observers))
+    if model.n_aois is None and runs.n_observers > _selection.FEWEST_TO_CROSS_VALIDATE:
+        sizes = np.resize(_choose_sizes(runs, model._max_aois(), options), len(keep))
+    else:
+        sizes = np.array([model._choose_size(runs.take(row), options)[0] for row in keep])
+
+    options["n_init"] *= 2
+    fitted = {}
+    for size in np.unique(sizes):
+        folds = np.flatnonzero(sizes == size)
+        fits = runs.fit(keep[folds], [size], options)
+        fitted |= {fold: fits.parameters(number) for number, fold in enumerate(folds)}
+    return [fitted[fold] for fold in range(len(keep))]
+
+
+def _choose_sizes(runs: Runs, max_aois: int, options: dict[str, Any]) -> _selection.Indices:
+    """For each of up to 12 groups of observers, cross-validate on the other groups.
+
+    The fit without groups a and b serves both: it is scored on b for a, and on a for b. One start
+    is enough for these, as each score is a sum over many fits.
+    """
+    groups = runs.folds(min(runs.n_observers, _selection.N_GROUPED_FOLDS))
+    a, b = np.nonzero(np.tri(len(groups), k=-1))
+    sizes = range(1, min(max_aois, len(runs.points)) + 1)
+    fits = runs.fit(~(groups[a] | groups[b]), sizes, options | {"n_init": 1})
+    scores = np.vstack([runs.score(fits, groups[other], options["n_jobs"]) for other in (b, a)])
+    twins, owners = np.tile(_selection.has_twins(fits), (2, 1)), np.concatenate([a, b])
+    totals = [
+        _selection.total_scores(scores[owners == g], twins[owners == g]) for g in range(len(groups))
+    ]
+    return np.argmax(totals, axis=1) + 1

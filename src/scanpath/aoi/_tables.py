@@ -1,0 +1,125 @@
+"""Per-observer tables of AOI measures, ready for mixed models."""
+
+import numpy as np
+import pandas as pd
+
+from .._errors import InputError
+from ..data import GazeData, check_data
+from ..data._gaze import GAP, ragged_range
+from ._areas import Areas, with_columns
+from ._fitted import AOISet
+from ._model import AOIModel
+from ._selection import Floats
+
+ONSET = "onset_ms"
+
+
+def as_areas(aois: Areas | AOIModel) -> Areas:
+    if isinstance(aois, AOIModel):
+        aois.supports()  # raises unless it is fitted
+        return AOISet({(aois.stimulus_.name,): aois}, by=())
+    if not isinstance(aois, Areas):
+        raise InputError(
+            "aois must come from discover_aois, load_aois, Regions or AOIModel; "
+            f"got {type(aois).__name__}."
+        )
+    return aois
+
+
+def aoi_table(data: GazeData, aois: Areas | AOIModel, *, scale: float = 2.0) -> pd.DataFrame:
+    """A row for each scanpath and each of its stimulus's AOIs, visited or not.
+
+    Parameters
+    ----------
+    data : GazeData
+    aois : AOISet, Regions or AOIModel
+        To compare groups, give them the same AOIs: `discover_aois(data, by=())`.
+    scale : float
+        The Mahalanobis radius of fitted AOIs.
+
+    Returns
+    -------
+    DataFrame
+        The columns of `data.scanpaths`, then `aoi` and:
+
+        - `count`, `dwell_ms`: the number of fixations in the AOI, and their total duration.
+        - `first_entry_ms`: the onset of the first of them. It is read from an `onset_ms` column
+          if there is one. Otherwise it is the sum of the earlier fixations' durations, which
+          leaves out the saccades.
+        - `first_entry_rank`: 1 for the first AOI that was entered, 2 for the next, and so on.
+        - `first_entry_fixation`: the number of that fixation among the scored ones, from 1.
+        - `revisits`: entries after the first. A fixation after a gap is a new entry.
+
+        The first-entry columns are missing for an AOI that was not visited.
+    """
+    labeling = as_areas(aois).label(check_data(data), scale)
+    sequences, counts = data.sequences(), labeling.counts
+    codes, scanpath = labeling.codes[sequences.rows], sequences.scanpath.repeat(sequences.lengths)
+    inside, n_rows = codes >= 0, counts.sum()
+    cells = ((counts.cumsum() - counts)[scanpath] + codes)[inside]
+    stays = sequences.follows() & (codes == np.roll(codes, 1))
+
+    visited, first = np.unique(cells, return_index=True)
+    order = first.argsort()
+    visited, first = visited[order], np.flatnonzero(inside)[first[order]]
+    owners = scanpath[first]
+    entries = np.full((3, n_rows), np.nan)
+    entries[0, visited] = _onsets(data)[sequences.rows[first]]
+    entries[1, visited] = np.arange(len(first)) - owners.searchsorted(owners) + 1
+    entries[2, visited] = first - scanpath.searchsorted(owners) + 1
+
+    dwell = np.bincount(cells, sequences.durations[inside], n_rows).astype(float)
+    if np.isnan(sequences.durations).all():
+        dwell[:] = np.nan
+    columns = {
+        "aoi": labeling.names.take(ragged_range(labeling.firsts, counts)),
+        "count": np.bincount(cells, minlength=n_rows),
+        "dwell_ms": dwell,
+        "first_entry_ms": entries[0],
+        "first_entry_rank": pd.array(entries[1], "Int64"),
+        "first_entry_fixation": pd.array(entries[2], "Int64"),
+        "revisits": np.maximum(np.bincount(cells[~stays[inside]], minlength=n_rows) - 1, 0),
+    }
+    labels = data.scanpaths.take(np.arange(len(data)).repeat(counts))
+    return with_columns(labels.reset_index(drop=True), columns)
+
+
+def transition_table(data: GazeData, aois: Areas | AOIModel, *, scale: float = 2.0) -> pd.DataFrame:
+    """A row for each scanpath and each transition that it makes: `from_aoi`, `to_aoi`, `count`.
+
+    A transition is a saccade that begins and ends in an AOI, which may be the same one. The
+    arguments are those of `aoi_table`.
+    """
+    labeling = as_areas(aois).label(check_data(data), scale)
+    sequences = data.sequences()
+    targets, scanpath = labeling.codes[sequences.rows], sequences.scanpath.repeat(sequences.lengths)
+    sources = np.roll(targets, 1)
+    moves = sequences.follows() & (sources >= 0) & (targets >= 0)
+    shape = len(data), *[max(labeling.counts.max(), 1)] * 2
+    cells = np.ravel_multi_index((scanpath[moves], sources[moves], targets[moves]), shape)
+    cells, counts = np.unique(cells, return_counts=True)
+    scanpath, sources, targets = np.unravel_index(cells, shape)
+    columns = {
+        "from_aoi": labeling.names.take(labeling.firsts[scanpath] + sources),
+        "to_aoi": labeling.names.take(labeling.firsts[scanpath] + targets),
+        "count": counts,
+    }
+    return with_columns(data.scanpaths.take(scanpath).reset_index(drop=True), columns)
+
+
+def _onsets(data: GazeData) -> Floats:
+    frame = data.to_frame()
+    if ONSET in frame:
+        if frame[ONSET].dtype.kind not in "iuf":
+            raise InputError(f"The column {ONSET} must hold numbers; got {frame[ONSET].iloc[0]!r}.")
+        return frame[ONSET].to_numpy(float, na_value=np.nan)
+    durations, starts = frame["duration_ms"].to_numpy(), data.lengths.cumsum() - data.lengths
+
+    def sum_before(values: Floats) -> Floats:
+        totals = values.cumsum() - values
+        return totals - totals[starts].repeat(data.lengths)
+
+    # After a fixation that is missing, or lacks its duration, the time is unknown.
+    gaps = frame[GAP].to_numpy() if GAP in frame else np.zeros(len(frame), bool)
+    unknown = gaps | (sum_before(np.isnan(durations) + gaps * 1.0) > 0) | np.isnan(durations).all()
+    return np.where(unknown, np.nan, sum_before(np.nan_to_num(durations)).round(6))

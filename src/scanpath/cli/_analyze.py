@@ -1,0 +1,108 @@
+"""scanpath analyze"""
+
+import json
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Option
+
+from ._options import Folder, Jobs, Json, Quiet, Scale, Seed, Study, reads_study
+from ._output import make_folder, note, protect_inputs, show_json, show_table
+
+if TYPE_CHECKING:
+    from ..analysis import Analysis
+
+
+@reads_study
+def analyze(
+    study: Study,
+    by: Annotated[str, Option(help="The column whose values are compared.")] = "task",
+    output: Folder = Path("scanpath-analysis"),
+    aois: Annotated[
+        Path | None,
+        Option(help="Your own AOIs (.csv) or saved ones (.npz), for the comparison and AOI table."),
+    ] = None,
+    metric: Annotated[
+        list[str] | None,
+        Option(metavar="scanmatch|multimatch", help="Compare by this too. May be repeated."),
+    ] = None,
+    scale: Scale = 2.0,
+    bandwidth: Annotated[float, Option(help="Smoothing of fixations, in degrees.")] = 1.0,
+    n_permutations: Annotated[int, Option(help="For the tests.")] = 9999,
+    n_clusters: Annotated[int, Option(help="Viewing strategies to look for.")] = 2,
+    title: Annotated[str | None, Option(help="Of the report.")] = None,
+    seed: Seed = 0,
+    n_jobs: Jobs = None,
+    as_json: Json = False,
+    quiet: Quiet = False,
+) -> None:
+    """Measure how alike people look and what a task or group changes.
+
+    Writes report.html and tidy CSV files.
+    """
+    from .. import analysis, report
+    from ..analysis._compare import DEFAULT_METRICS
+    from ..aoi import load_aois
+    from ..report._page import output_files
+
+    # Saved AOIs are written back unchanged, so they may be in the output folder.
+    drawn = [aois] if aois and aois.suffix.lower() != ".npz" else []
+    protect_inputs(output_files(output), [*study.data, *drawn])
+    data, areas = study.read(), None if aois is None else load_aois(aois)
+    make_folder(output)
+    result = analysis.analyze(
+        data,
+        by,
+        aois=areas,
+        metrics=[*DEFAULT_METRICS, *(metric or ())],
+        scale=scale,
+        bandwidth=bandwidth,
+        n_permutations=n_permutations,
+        n_clusters=n_clusters,
+        random_state=seed,
+        n_jobs=n_jobs,
+        progress=not quiet,
+    )
+    title = title or f"Eye movements in {study.data[0].resolve().stem}"
+    files = report.write(result, output, title=title, n_jobs=n_jobs, progress=not quiet)
+    if stale := [path.name for path in output_files(output) if path.exists() and path not in files]:
+        note(f"Note: These files in {output} are not from this analysis: {', '.join(stale)}.")
+    if as_json:
+        tables = result.tables()
+        names = [n for n in ("consistency", "influence", "comparison", "decoding") if n in tables]
+        records = {name: json.loads(tables[name].to_json(orient="records")) for name in names}
+        show_json(
+            records | {"settings": result.settings, "skipped": result.skipped, "files": files}
+        )
+    else:
+        show_results(result)
+        print(f"Open {files[0]}. The tables are beside it.")
+
+
+def show_results(result: "Analysis") -> None:
+    from ..plot._results import metric_name
+    from ..report._page import format_p, format_score, nest
+
+    if result.agreement is not None:
+        rows = [
+            (group, condition, *(format_score(value, name) for name, (value, _) in row.items()))
+            for group, conditions in nest(result.agreement.table).items()
+            for condition, row in conditions.items()
+        ]
+        names = map(metric_name, result.agreement.table["metric"].unique())
+        show_table(rows, (result.settings["by"], "Condition", *names))
+        print()
+    if result.comparison is not None:
+        show_table(
+            (
+                (a, b, metric, f"{effect:.3f}", f"{low:.3f} to {high:.3f}", format_p(p))
+                for a, b, metric, effect, low, high, p in result.comparison.iloc[:, :7].to_numpy()
+            ),
+            ("A", "B", "Metric", "Effect", "95% interval", "p"),
+        )
+        print()
+    if (decoding := result.decoding) is not None:
+        print(f"Decoded from one scanpath: {decoding.accuracy:.1%} (chance {decoding.chance:.1%})")
+    reasons = {reason: name for name, reason in reversed(result.skipped.items())}
+    for reason, name in reasons.items():
+        note(f"Note: No {name.replace('_', ' ')}. {reason}")

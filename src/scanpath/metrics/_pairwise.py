@@ -1,0 +1,217 @@
+"""Matrices of comparisons."""
+
+import inspect
+import itertools
+import math
+import warnings
+from collections.abc import Callable, Iterable
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from .. import _ext
+from .._checks import check_array, check_choice, check_float, listing
+from .._errors import InputError, ScanpathWarning
+from .._parallel import count_threads
+from .._progress import Progress, track
+from ._paths import Floats, Paths, as_list, check_paths, check_screen, to_cells
+from ._saccades import Simplification, to_saccades
+
+MAX_VALUES = 2**30
+MAX_LENGTH = 100_000
+MAX_MULTIMATCH_LENGTH = 5000  # it keeps the whole table of a pair
+
+# Work is counted in cells of the alignment tables.
+_SLICE_WORK = 3e8
+_TILE_WORK = 2e6
+_THREAD_WORK = 1e5
+
+
+class Layout(NamedTuple):
+    """Which paths are rows and which columns, and how to run."""
+
+    n_rows: int
+    first_column: int  # 0 if the rows are the columns
+    n_jobs: int | None = 1
+    progress: Progress = False
+
+
+def pairwise(
+    paths: Iterable[ArrayLike],
+    others: Iterable[ArrayLike] | None = None,
+    *,
+    metric: str,
+    screen_size: tuple[float, float] | None = None,
+    n_jobs: int | None = None,
+    progress: Progress = False,
+    **options: Any,
+) -> Floats:
+    """Compare every scanpath with every other.
+
+    Parameters
+    ----------
+    paths : list of (n, 2) or (n, 3) arrays
+        x, y and optionally duration_ms.
+    others : list of arrays, optional
+        The columns; by default `paths` again.
+    metric : {"multimatch", "scanmatch", "edit_distance", "dtw", "frechet"}
+        The first two are similarities, and the rest distances.
+    screen_size : (width, height)
+        Needed by the first three.
+    n_jobs : int, optional
+        Threads; by default every usable core. Results do not depend on it.
+    progress : bool or callable
+        Show a bar, or call `progress(description, done, total)`.
+    **options
+        Those of the function that has the metric's name.
+
+    Returns
+    -------
+    (n_paths, n_others) array, or (n_paths, n_others, 5) for MultiMatch
+        Pairs that the metric cannot score are NaN, and are counted in a warning.
+
+    Examples
+    --------
+    >>> pairwise([[(0, 0), (3, 4)], [(0, 0)]], metric="dtw")
+    array([[0., 5.],
+           [5., 0.]])
+    """
+    function = METRICS[check_choice("metric", metric, METRICS)]
+    if options:
+        known = list(inspect.signature(function).parameters)[3:]
+        if unknown := options.keys() - known:
+            raise InputError(
+                f"The options of {metric} are [{listing(known)}]; got {listing(unknown)}."
+            )
+    rows = as_list("paths", paths)
+    columns = [] if others is None else as_list("others", others)
+    layout = Layout(len(rows), len(rows) if columns else 0, n_jobs, progress)
+    matrix = function(check_paths(rows + columns), layout, screen_size, **options)
+
+    unscored = np.isnan(matrix[..., 0])
+    if n_unscored := np.count_nonzero(unscored):
+        reason = "under three fixations" if metric == "multimatch" else "an empty sequence"
+        warnings.warn(
+            f"{metric} cannot score {n_unscored:,} of the {unscored.size:,} pairs in the matrix, "
+            f"in which a scanpath has {reason}. They are NaN.",
+            ScanpathWarning,
+            stacklevel=2,
+        )
+    return matrix if metric == "multimatch" else matrix[..., 0]
+
+
+def multimatch_matrix(
+    paths: Paths, layout: Layout, screen_size: Any, simplify: Simplification | None = None
+) -> Floats:
+    diagonal = math.hypot(*check_screen(screen_size))
+    units = np.array([2 * diagonal, math.pi, diagonal, diagonal, 1])
+    matrix = _align(_ext.align.MULTIMATCH, to_saccades(paths, simplify), layout, units=units)
+    unknown = np.isnan(paths.durations())
+    if unknown.any():
+        untimed = np.diff(np.append(0, unknown.cumsum())[paths.offsets]) > 0
+        matrix[untimed[: layout.n_rows], :, 4] = np.nan
+        matrix[:, untimed[layout.first_column :], 4] = np.nan
+    return matrix
+
+
+def scanmatch_matrix(
+    paths: Paths,
+    layout: Layout,
+    screen_size: Any,
+    grid: tuple[int, int] = (16, 12),
+    threshold: float = 3.5,
+    gap: float = 0.0,
+    time_bin: float | None = None,
+) -> Floats:
+    cells = to_cells(paths, screen_size, grid)
+    if time_bin is not None:
+        repeats = np.floor(paths.durations() / check_float("time_bin", time_bin) + 0.5)
+        if np.isnan(repeats).any():
+            raise InputError("time_bin needs every fixation's duration: pass (n, 3) paths.")
+        _check_length(np.diff(np.append(0, repeats.cumsum())[paths.offsets]).max(), MAX_LENGTH)
+        cells = cells.repeat(repeats.astype(np.intp))
+    scores = check_float("threshold", threshold), check_array("gap", [gap], (1,))[0]
+    return _align(_ext.align.SCANMATCH, cells, layout, *scores)
+
+
+def edit_matrix(
+    paths: Paths, layout: Layout, screen_size: Any, grid: tuple[int, int] = (5, 5)
+) -> Floats:
+    from rapidfuzz.distance import Levenshtein
+    from rapidfuzz.process import cdist
+
+    cells, offsets = to_cells(paths, screen_size, grid)
+    _check_size(paths, layout, 1, MAX_LENGTH)
+    # Its fastest code is for strings of one-byte characters.
+    text = "".join(map(chr, (cells @ (1, grid[0])).astype(np.intp).tolist()))
+    words = [text[first:end] for first, end in itertools.pairwise(offsets.tolist())]
+    rows, columns = words[: layout.n_rows], words[layout.first_column :]
+    workers = count_threads(layout.n_jobs, most=len(rows) * len(columns) / 50_000)
+    distances = cdist(rows, columns, scorer=Levenshtein.distance, dtype=np.float64, workers=workers)
+    return distances[..., None]
+
+
+def dtw_matrix(paths: Paths, layout: Layout, screen_size: Any = None) -> Floats:
+    return _align(_ext.align.DTW, paths, layout)
+
+
+def frechet_matrix(paths: Paths, layout: Layout, screen_size: Any = None) -> Floats:
+    return _align(_ext.align.FRECHET, paths, layout)
+
+
+METRICS: dict[str, Callable[..., Floats]] = {
+    "multimatch": multimatch_matrix,
+    "scanmatch": scanmatch_matrix,
+    "edit_distance": edit_matrix,
+    "dtw": dtw_matrix,
+    "frechet": frechet_matrix,
+}
+
+
+def _align(
+    metric: int,
+    paths: Paths,
+    layout: Layout,
+    threshold: float = 0,
+    gap: float = 0,
+    units: Floats | None = None,
+) -> Floats:
+    kernels = _ext.align
+    limits = (5, MAX_MULTIMATCH_LENGTH) if metric == kernels.MULTIMATCH else (1, MAX_LENGTH)
+    shape = _check_size(paths, layout, *limits)
+    if not len(paths.rows):
+        return np.full(shape, np.nan)
+    out = np.empty(shape)
+    pair_work = (len(paths.rows) / (len(paths.offsets) - 1) + 1) ** 2
+    size = min(max(int(math.sqrt(_TILE_WORK / pair_work)) // 4 * 4, 4), kernels.MAX_TILE)
+    n_tiles = -(-shape[0] // size) * -(-shape[1] // size)
+    n_threads = count_threads(layout.n_jobs, most=min(n_tiles, out.size * pair_work / _THREAD_WORK))
+    stride = max(int(_SLICE_WORK / (pair_work * size**2)), 1) * n_threads
+    with track(layout.progress, "Comparing scanpaths", n_tiles) as advance:
+        for first in range(0, n_tiles, stride):
+            end = min(first + stride, n_tiles)
+            kernels.fill_tiles(
+                metric, *paths, layout.first_column, threshold, gap, units, size, first, end, out,
+                n_threads,
+            )  # fmt: skip
+            advance(end - first)
+    return out
+
+
+def _check_size(paths: Paths, layout: Layout, n_values: int, longest: int) -> tuple[int, int, int]:
+    """Return the shape of the matrix."""
+    shape = layout.n_rows, len(paths.offsets) - 1 - layout.first_column, n_values
+    if math.prod(shape) > MAX_VALUES:
+        raise InputError(
+            f"The matrix may hold at most {MAX_VALUES:,} values; got {math.prod(shape):,}. "
+            "Compare the scanpaths of one stimulus at a time."
+        )
+    if len(paths.rows) > longest:
+        _check_length(paths.lengths.max(), longest)
+    return shape
+
+
+def _check_length(length: float, longest: int) -> None:
+    if length > longest:
+        raise InputError(f"This metric takes sequences of up to {longest:,}; got {length:,.0f}.")

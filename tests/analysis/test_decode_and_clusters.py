@@ -1,0 +1,94 @@
+import numpy as np
+import pandas as pd
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+from sklearn.metrics import adjusted_rand_score
+
+import scanpath as sp
+from scanpath.analysis import DesignError
+from scanpath.analysis._decode_features import relative_features
+from scanpath.analysis._design import Design
+from scanpath.datasets import simulated_groups
+
+
+def read(frame):
+    return sp.read(frame, image_size=(800, 600), pixels_per_degree=24)
+
+
+@pytest.mark.parametrize("within", [False, True])
+def test_decodes_a_shift(within):
+    data = simulated_groups(shift=2, within=within)
+    result = sp.decode(data)
+    assert result.ci_low <= result.accuracy <= result.ci_high
+    assert result.accuracy > 0.9
+    assert result.chance == 0.5
+    predictions = result.predictions
+    assert predictions[data.scanpaths.columns].equals(data.scanpaths)
+    assert_array_equal(result.confusion, pd.crosstab(predictions["task"], predictions["predicted"]))
+    assert result.accuracy == np.trace(result.confusion) / len(data)
+
+
+def test_recognising_an_observer_does_not_help(rng):
+    def accuracy(seed):
+        frame = simulated_groups((6, 6), n_stimuli=8, random_state=seed).to_frame()
+        _, person = np.unique(frame["subject"], return_inverse=True)
+        frame[["x", "y"]] += rng.normal(0, 30, (12, 2))[person]  # plain to see, and not the task
+        return sp.decode(read(frame)).accuracy
+
+    assert np.mean([accuracy(seed) for seed in range(10)]) < 0.56
+
+
+def test_no_feature_depends_on_the_labels_of_the_tested_fold():
+    frame = simulated_groups((4, 4), n_stimuli=1).to_frame()
+    flipped = frame.assign(task=frame["task"].mask(frame["subject"] == "simulated-1", "b"))
+    designs, folds = [Design(read(f), "task") for f in (frame, flipped)], np.arange(8) % 2
+    first, second = (relative_features(d, d.subject.argsort(), folds, 2) for d in designs)
+    assert_allclose(first[0], second[0], atol=1e-5)
+    assert np.abs(first[1] - second[1]).max() > 0.01
+
+
+def test_skipping_the_first_fixation_removes_what_it_gives_away():
+    def accuracies(seed):
+        frame = simulated_groups(random_state=seed).to_frame()
+        frame.loc[(frame["index"] == 0) & (frame["task"] == "b"), ["x", "y"]] = 400, 300
+        return [sp.decode(read(frame), skip_first=skip).accuracy for skip in (False, True)]
+
+    assert_allclose(np.mean([accuracies(seed) for seed in range(8)], axis=0), [1, 0.5], atol=0.06)
+
+
+def test_decoding_needs_two_observers_in_a_class():
+    with pytest.raises(DesignError, match="'b' has too few"):
+        sp.decode(simulated_groups((3, 1)))
+
+
+def test_decodes_koehlers_tasks(real_data):
+    koehler = sp.read(real_data / "koehler")
+    assert sp.decode(koehler.select(stimulus=list(koehler.stimuli)[::4])).accuracy > 0.58
+
+
+@pytest.mark.parametrize("planted", [{"reorder": 1}, {"shift": 5}], ids=["order", "place"])
+def test_clusters_recover_planted_strategies(planted):
+    data = simulated_groups((7, 11), **planted)
+    result = sp.cluster_observers(data)
+    tasks = data.scanpaths.groupby("subject")["task"].first()
+    assert result.labels.to_dict() == tasks.map({"b": 0, "a": 1}).to_dict()
+    assert result.stability == 1
+    likelihoods = result.table[["log_likelihood_0", "log_likelihood_1"]].to_numpy()
+    assert_array_equal(likelihoods.argmax(axis=1), result.labels)
+    members = sp.AOIModel().fit(data.select(task="a", stimulus=1))
+    assert_array_equal(result.aois(1)["1"].means_, members.means_)
+
+
+def test_clusters_of_repeated_trials_on_one_template():
+    data = simulated_groups((6, 6), n_stimuli=1, reorder=1)
+    trials = [simulated_groups((6, 6), n_stimuli=1, reorder=1, random_state=s) for s in range(8)]
+    labels = sp.cluster_observers(sp.GazeData.concat(trials)).labels
+    tasks = data.scanpaths.set_index("subject")["task"]
+    assert adjusted_rand_score(labels, tasks[labels.index]) == 1
+    assert np.isnan(sp.cluster_observers(data).stability)
+
+
+def test_clusters_of_noise_are_unstable():
+    assert sp.cluster_observers(simulated_groups((15, 15), n_stimuli=4)).stability < 0.3
+    with pytest.raises(DesignError, match="got 2"):
+        sp.cluster_observers(simulated_groups((1, 1)))

@@ -1,0 +1,170 @@
+import json
+
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from matplotlib.path import Path
+from numpy.testing import assert_array_equal
+
+import scanpath as sp
+from scanpath.aoi import Polygon, Rectangle, Regions
+from scanpath.datasets import simulated_groups
+
+nan = np.nan
+REGIONS = Regions(
+    {
+        "left": Rectangle(0, 0, 50, 100),
+        "right": Polygon([(50, 0), (80, 0), (80, 100), (50, 100)]),
+        "spot": Rectangle(10, 80, 20, 90),
+    }
+)
+MEASURES = [
+    "count",
+    "dwell_ms",
+    "first_entry_ms",
+    "first_entry_rank",
+    "first_entry_fixation",
+    "revisits",
+]
+
+
+def study(x, first_fixation="free", **columns):
+    frame = pd.DataFrame({"stimulus": "a.jpg", "subject": "s", "x": x, "y": 5} | columns)
+    return sp.read(frame, image_size=(100, 100), pixels_per_degree=5, first_fixation=first_fixation)
+
+
+def measures(data):
+    return sp.aoi_table(data, REGIONS)[MEASURES].to_numpy(float, na_value=nan)
+
+
+def test_a_table_worked_by_hand():
+    data = study([90, 50, 60, 10, 70, 90, 55], duration_ms=[10, 20, 40, 80, 160, 320, 640], age=7)
+    table = sp.aoi_table(data, REGIONS)
+    assert list(table.columns) == ["stimulus", "subject", "task", "trial", "age", "aoi", *MEASURES]
+    assert table["aoi"].tolist() == ["left", "right", "spot"]
+    assert_array_equal(
+        measures(data), [[1, 80, 70, 2, 4, 0], [4, 860, 10, 1, 2, 2], [0, 0, nan, nan, nan, 0]]
+    )
+    moves = sp.transition_table(data, REGIONS)[["from_aoi", "to_aoi", "count"]].to_numpy().tolist()
+    assert moves == [["left", "right", 1], ["right", "left", 1], ["right", "right", 1]]
+
+
+@pytest.mark.filterwarnings("ignore:Rows without a position")
+def test_gaps_imposed_fixations_and_onsets():
+    x, durations = [10, 10, 100, 10, nan, 60], [100, 200, 50, 300, 50, 400]
+    data = study(x, "imposed", duration_ms=durations)
+    assert_array_equal(measures(data)[:2], [[2, 500, 100, 1, 1, 1], [1, 400, nan, 2, 3, 0]])
+    assert sp.transition_table(data, REGIONS).empty
+    timed = study(x, "imposed", duration_ms=durations, **{"Onset (ms)": [0, 130, 1, 2, 3, 999]})
+    assert_array_equal(measures(timed)[:2, 2], [130, 999])
+    assert np.isnan(measures(study([10, 60]))[:, 1:3]).all()
+
+
+@given(st.lists(st.tuples(st.sampled_from("abc"), st.integers(0, 99)), min_size=1, max_size=30))
+def test_tables_equal_counting_each_scanpath(rows):
+    subjects, x = zip(*sorted(rows, key=lambda row: row[0]), strict=True)
+    data = study(np.add(x, 0.5) + 1e-3, subject=subjects, duration_ms=100)
+    table = sp.aoi_table(data, REGIONS).set_index(["subject", "aoi"])
+    assert len(table) == 3 * len(data)
+    for subject, aois in REGIONS.assign(data).groupby("subject")["aoi"]:
+        entries = aois[aois != aois.shift()].dropna()
+        for rank, name in enumerate(entries.unique(), 1):
+            first, count = aois.tolist().index(name), (aois == name).sum()
+            expected = [
+                count,
+                100 * count,
+                100 * first,
+                rank,
+                first + 1,
+                (entries == name).sum() - 1,
+            ]
+            assert table.loc[(subject, name), MEASURES].tolist() == expected
+
+
+def test_polygons_equal_matplotlibs_and_the_smallest_wins(rng):
+    angles = np.linspace(0, 2 * np.pi, 11)[:-1]
+    star = np.column_stack([np.cos(angles), np.sin(angles)]) * np.resize([1, 0.3], 10)[:, None]
+    points = rng.uniform(-1, 1, (2000, 2))
+    assert_array_equal(Polygon(star).contains(points), Path(star).contains_points(points))
+    assert REGIONS.assign(study([10, 20, 50, 80], y=80))["aoi"].fillna("").tolist() == [
+        "spot",
+        "left",
+        "right",
+        "",
+    ]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "stimulus,aoi,left,top,right,bottom,x,y\na.jpg,left,0,0,50,100,,\n"
+        + "".join(f",right,,,,,{corner}\n" for corner in ("50,0", "80,0", "80,100", "50,100")),
+        "My areas\n\nImage;AOI Name;Left;Top;Width;Height\n"
+        "A;left;0;0;50,0;100\nA;right;50;0;30;100\n",
+    ],
+)
+def test_drawn_aois_from_a_table(tmp_path, text):
+    (tmp_path / "aois.csv").write_text(text)
+    assigned = sp.load_aois(tmp_path / "aois.csv").assign(study([10, 60, 90]))
+    assert assigned["aoi"].fillna("").tolist() == ["left", "right", ""]
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("aoi,x,y,width,height\nface,10,10,5,5\n", "line 2, AOI 'face'.*left, top"),
+        ("aoi,left,top,right,bottom\na,0,0,9,9\nb,10,10,5,5\n", "line 3.*right > left"),
+        ("aoi,left,top,right,bottom\na,0,0,9,9\na,0,0,5,5\n", "one row"),
+        ("aoi,x,y\na,0,0\na,1,1\na,2,2\n", "round an area"),
+        ("aoi,x,y\n", "no AOIs"),
+    ],
+)
+def test_unclear_shapes_are_refused(tmp_path, text, message):
+    (tmp_path / "aois.csv").write_text(text)
+    with pytest.raises(sp.InputError, match=message):
+        sp.load_aois(tmp_path / "aois.csv")
+
+
+def test_saved_aois_apply_to_new_observers(tmp_path):
+    found = sp.discover_aois(simulated_groups((4, 4), n_stimuli=2))
+    found.save(tmp_path / "aois.npz")
+    loaded, new = (
+        sp.load_aois(tmp_path / "aois.npz"),
+        simulated_groups((2, 2), n_stimuli=2, random_state=1),
+    )
+    pd.testing.assert_frame_equal(loaded.to_frame(), found.to_frame())
+    pd.testing.assert_frame_equal(loaded.transitions(), found.transitions())
+    pd.testing.assert_frame_equal(sp.aoi_table(new, loaded), sp.aoi_table(new, found))
+    assert_array_equal(loaded["1", "a"].selection_scores_, found["1", "a"].selection_scores_)
+
+    with pytest.warns(sp.ScanpathWarning, match="no AOIs for 2 of 6"):
+        sp.aoi_table(simulated_groups((2, 2), n_stimuli=3), loaded)
+    with pytest.raises(sp.InputError, match="no AOIs for these data"):
+        sp.aoi_table(study([5, 6]), loaded)
+    with pytest.raises(sp.InputError, match="800x600"):
+        sp.aoi_table(study([5, 6], stimulus="1", task="a"), loaded)
+    with pytest.raises(sp.InputError, match="load_aois"):
+        sp.load_model(tmp_path / "aois.npz")
+
+
+def test_damaged_aoi_files_are_refused(tmp_path):
+    path = tmp_path / "aois.npz"
+    sp.AOIModel(2).fit(simulated_groups(n_stimuli=1)).save(path)
+    with np.load(path) as file:
+        arrays = dict(file)
+    header = json.dumps(json.loads(arrays["header"].tobytes()) | {"by": ["task"]}).encode()
+    for change in (
+        {"covariances": -arrays["covariances"]},
+        {"means": arrays["means"][:1]},
+        {"header": np.frombuffer(header, "u1")},
+    ):
+        np.savez(path, **arrays | change)
+        with pytest.raises(sp.InputError, match="damaged"):
+            sp.load_aois(path)
+
+
+def test_a_users_column_is_not_overwritten():
+    assigned = REGIONS.assign(study([10, 60], aoi=["p", "q"], aoi_=[1, 2]))
+    assert assigned[["aoi", "aoi_", "aoi__"]].iloc[0].tolist() == ["left", 1, "p"]
