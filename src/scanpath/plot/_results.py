@@ -116,7 +116,7 @@ def clusters(clustering: "Clustering", *, ax: Axes | None = None) -> Axes:
         color = (_BLUE, *_OTHERS, _GREEN, _SKY)[cluster % 7]
         ax.bar(positions[members], margins[members], color=color, label=f"Cluster {cluster}")
     ax.axhline(0, color=_GREY, linewidth=0.8)
-    ax.set(xticks=[], xlabel="Observers", ylabel="Lead of own cluster (bits per fixation)")
+    ax.set(xticks=[], xlabel="Observers", ylabel="Lead of own cluster\n(bits per fixation)")
     ax.legend(frameon=False, fontsize="small")
     return _plain(ax)
 

@@ -62,7 +62,7 @@ def gallery(analysis: Analysis, n_jobs: int | None, progress: Progress) -> dict[
             "regions": [[label, shape.vertices.tolist()] for label, shape in shapes.items()],
         }
 
-    groups = data.groupby("stimulus")
+    groups = sorted(data.groupby("stimulus"), key=lambda g: data.stimuli[g[0][0]].image is None)
     entries = list(
         parallel_map(
             entry, groups, n_jobs=n_jobs, progress=progress, description="Writing the report"
@@ -77,7 +77,7 @@ def gallery(analysis: Analysis, n_jobs: int | None, progress: Progress) -> dict[
         )
     heat = _base64((heat_colors() * 255).round().astype(np.uint8).tobytes())
     return {
-        "shared": {"names": list(data.stimuli), "colors": COLORS, "heat": heat},
+        "shared": {"names": [name for (name,), _ in groups], "colors": COLORS, "heat": heat},
         "entries": entries,
     }
 

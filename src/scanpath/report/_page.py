@@ -83,14 +83,13 @@ def to_html(
         loader=jinja2.FileSystemLoader(Path(__file__).with_name("templates")),
         autoescape=True,
         undefined=jinja2.StrictUndefined,
-        trim_blocks=True,
         lstrip_blocks=True,
     )
     environment.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
     environment.filters |= {"score": format_score, "p": format_p, "metric": metric_name}
     summary, agreement = analysis.data.summary(), analysis.agreement
     counts = [model.n_aois_ for model in analysis.group_aois.values()]
-    return environment.get_template(PAGE).render(
+    html = environment.get_template(PAGE).render(
         title=title,
         version=version("scanpath"),
         analysis=analysis,
@@ -111,6 +110,7 @@ def to_html(
         selection=_selection,
         n_random=N_RANDOM,
     )
+    return html.lstrip()
 
 
 def format_score(value: float, metric: str) -> str:
