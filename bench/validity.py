@@ -1,6 +1,7 @@
 """Prints the error rates of `compare` in the docs: python bench/validity.py KOEHLER_FOLDER"""
 
 import sys
+import warnings
 
 import numpy as np
 import pandas as pd
@@ -18,8 +19,10 @@ PLANTED = {
 }
 
 
-def compare(data, seed, by="task"):
-    return sp.compare(data, by, n_permutations=999, random_state=seed, n_jobs=1).set_index("metric")
+def compare(data, seed, by="task", **options):
+    with warnings.catch_warnings(action="ignore", category=sp.ScanpathWarning):
+        table = sp.compare(data, by, n_permutations=999, random_state=seed, n_jobs=1, **options)
+    return table.set_index("metric")
 
 
 def random_split(frame, sizes, seed):
@@ -30,7 +33,8 @@ def random_split(frame, sizes, seed):
     stimuli = rng.choice(frame["stimulus"].unique(), 10, replace=False)
     part = frame[frame["subject"].isin(subjects) & frame["stimulus"].isin(stimuli)]
     part = part.assign(group=part["subject"].map(groups))
-    return compare(sp.read(part, image_size=(405, 405), pixels_per_degree=27), seed, "group")
+    data = sp.read(part, image_size=(405, 405), pixels_per_degree=27)
+    return compare(data, seed, "group", metrics=["spatial", "saccades", "aoit", "aois"])
 
 
 def simulated(seed, n_observers=(10, 10), **options):
@@ -55,7 +59,7 @@ if __name__ == "__main__":
         for name, planted in PLANTED.items():
             options = planted | {"within": within}
             # The true effect is that of large studies, with other seeds.
-            large = repeat(simulated, range(1000, 1008), n_observers=(100, 100), **options)
+            large = repeat(simulated, range(1000, 1020), n_observers=(100, 100), **options)
             results = repeat(simulated, range(N_STUDIES), **options)
             truth = large["effect"].groupby("metric").mean()[results.index]
             covered = (results["ci_low"] <= truth) & (truth <= results["ci_high"])

@@ -22,7 +22,7 @@ LAYERS = [
     "data io",
     "hmm features irl metrics",
     "aoi models datasets",
-    "analysis",
+    "analysis evaluation",
     "plot report cli __main__ __init__",
 ]
 

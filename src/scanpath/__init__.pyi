@@ -2,6 +2,7 @@ from . import analysis as analysis
 from . import aoi as aoi
 from . import data as data
 from . import datasets as datasets
+from . import evaluation as evaluation
 from . import features as features
 from . import hmm as hmm
 from . import io as io
@@ -25,7 +26,15 @@ from .aoi import load_aois as load_aois
 from .aoi import transition_table as transition_table
 from .data import GazeData as GazeData
 from .data import Stimulus as Stimulus
+from .evaluation import evaluate as evaluate
 from .io import read as read
+from .models import CenterBias as CenterBias
+from .models import CenterDistance as CenterDistance
 from .models import HOGDetector as HOGDetector
+from .models import IttiKoch as IttiKoch
+from .models import Judd as Judd
 from .models import MaxEntIRL as MaxEntIRL
+from .models import OtherObservers as OtherObservers
+from .models import Renninger as Renninger
+from .models import Uniform as Uniform
 from .models import load_model as load_model

@@ -59,9 +59,11 @@ def test_effect_interval_and_p_equal_enumeration(within):
 @DESIGNS
 def test_finds_a_shift_and_a_change_of_order_alone(within):
     assert compare(simulated_groups(within=within, shift=1))["p_value"]["spatial"] <= 0.02
-    reordered = compare(simulated_groups(within=within, reorder=0.5))
-    assert reordered["p_value"]["aoit"] <= 0.02
-    assert reordered["ci_low"]["aoit"] > 0
+    reordered = compare(
+        simulated_groups(within=within, reorder=0.5), metrics=["spatial", "saccades", "aoit"]
+    )
+    assert (reordered["p_value"][["saccades", "aoit"]] <= 0.02).all()
+    assert reordered["ci_low"]["saccades"] > 0
     assert reordered["p_value"]["spatial"] > 0.05
 
 
@@ -131,6 +133,41 @@ def test_a_counterbalanced_design():
     assert row["p_value"] < 0.05
 
 
+@pytest.mark.parametrize("labels", ["rare", "by-image", "lists"])
+def test_labels_that_vary_by_trial_are_tested_validly(labels):
+    def p_value(seed):
+        rng = np.random.default_rng(seed)
+        frame = simulated_groups((7, 7), n_stimuli=6, random_state=seed).to_frame()
+        shares = {"rare": 0.2, "by-image": np.resize([0.15, 0.85], 6)}
+        marks = (
+            np.indices((14, 6)).sum(axis=0) % 2
+            if labels == "lists"
+            else rng.random((14, 6)) < shares[labels]
+        )
+        seen = rng.random((14, 6)) < 0.9
+        trials = pd.factorize(frame["subject"])[0], frame["stimulus"].astype(int) - 1
+        frame = frame.assign(task=marks[trials])[seen[trials]]
+        data = sp.read(frame, image_size=(800, 600), pixels_per_degree=24)
+        return compare(data, metrics="spatial")["p_value"].item()
+
+    p_values = np.array([p_value(seed) for seed in range(200)])
+    assert 0.015 <= (p_values < 0.05).mean() <= 0.08
+    assert 0.06 <= (p_values < 0.1).mean() <= 0.14
+
+
+def test_the_least_p_that_few_observers_allow():
+    row = compare(simulated_groups((3, 3), shift=5), n_permutations=9999).iloc[0]
+    assert_allclose([row["p_value"], row["p_least"]], 2 / 20, atol=0.01)
+
+
+def test_images_without_aois_are_left_out_of_the_aoi_metrics():
+    data, regions = simulated_groups(reorder=0.5), Regions({"1": QUADRANTS.of("1")})
+    with pytest.warns(sp.ScanpathWarning, match="no AOIs for 9 of 10"):
+        row = compare(data, aois=regions).loc["aoit"]
+    assert row["n_stimuli"] == 1
+    assert_allclose(row["effect"], compare(data.select(stimulus=1), aois=regions)["effect"]["aoit"])
+
+
 def test_threads_change_nothing():
     data = simulated_groups((4, 4), n_stimuli=3)
     pd.testing.assert_frame_equal(*(compare(data, n_jobs=n) for n in (1, 2)), check_exact=True)
@@ -164,6 +201,7 @@ def test_what_cannot_be_scored_is_counted():
     assert table["n_a"].eq(2).all()
 
 
+@pytest.mark.filterwarnings("ignore:The saccades metric")
 def test_koehlers_tasks_differ(real_data):
     koehler = sp.read(real_data / "koehler")
     table = sp.compare(koehler.select(stimulus=list(koehler.stimuli)[:40]))

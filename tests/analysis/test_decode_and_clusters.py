@@ -56,6 +56,22 @@ def test_skipping_the_first_fixation_removes_what_it_gives_away():
     assert_allclose(np.mean([accuracies(seed) for seed in range(8)], axis=0), [1, 0.5], atol=0.06)
 
 
+def test_recognising_the_image_does_not_help(rng):
+    frame = simulated_groups((15, 15), n_stimuli=12).to_frame()
+    marks = rng.random((30, 12)) < np.resize([0.15, 0.85], 12)
+    frame["task"] = marks[pd.factorize(frame["subject"])[0], frame["stimulus"].astype(int) - 1]
+    result = sp.decode(read(frame))
+    assert result.accuracy < 0.6 < 0.8 < result.chance
+
+
+def test_counterbalanced_lists_are_not_strategies():
+    frame = simulated_groups((16, 16), within=True, reorder=1).to_frame()
+    lists = frame["subject"].str.removeprefix("simulated-").astype(int) % 2
+    frame = frame[(lists + frame["stimulus"].astype(int)) % 2 == (frame["task"] == "b")]
+    labels = sp.cluster_observers(read(frame)).labels
+    assert adjusted_rand_score(labels, lists.groupby(frame["subject"]).first()[labels.index]) < 0.3
+
+
 def test_decoding_needs_two_observers_in_a_class():
     with pytest.raises(DesignError, match="'b' has too few"):
         sp.decode(simulated_groups((3, 1)))

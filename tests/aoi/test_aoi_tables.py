@@ -119,6 +119,11 @@ def test_drawn_aois_from_a_table(tmp_path, text):
         ("aoi,left,top,right,bottom\na,0,0,9,9\na,0,0,5,5\n", "one row"),
         ("aoi,x,y\na,0,0\na,1,1\na,2,2\n", "round an area"),
         ("aoi,x,y\n", "no AOIs"),
+        ("aoi,x1,y1,x2,y2,x3,y3\na,1,1,20,2,19,30\n", "row per vertex"),
+        ("aoi,shape,left,top,width,height\na,Ellipse,0,0,9,9\n", "line 2.*'Ellipse'"),
+        ("slide,aoi,left,top,width,height\n1,a,0,0,9,9\n", "'slide'"),
+        ("aoi,left,top,width,height\na,0.1,0.1,0.5,0.5\n", "fractions"),
+        ("aoi,x,y\na,0,0\na,9,0\na,9,9\na,0,9\na,20,0\na,29,0\na,29,9\na,20,9\n", "crosses"),
     ],
 )
 def test_unclear_shapes_are_refused(tmp_path, text, message):

@@ -113,7 +113,7 @@ def test_every_figure_draws_on_the_given_axes(analysis):
     assert_allclose(draw(sp.plot.roc, agreement, "b").lines[0].get_ydata(), rates)
     legend = draw(sp.plot.scale_curves, agreement, "aois", "a").get_legend()
     assert legend.texts[-1].get_text() == "Scanpaths of b"
-    points = draw(sp.plot.comparison, analysis.comparison, "aoit").collections[-1].get_offsets()
+    points = draw(sp.plot.comparison, analysis.comparison, "saccades").collections[-1].get_offsets()
     assert points[0, 0] == analysis.comparison["effect"][1]
     assert len(draw(sp.plot.confusion, analysis.decoding).texts) == 4
     assert len(draw(sp.plot.clusters, analysis.clustering).patches) == 12

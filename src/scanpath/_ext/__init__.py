@@ -27,9 +27,10 @@ if TYPE_CHECKING:
     from . import hmm as hmm
     from . import hog as hog
     from . import irl as irl
+    from . import maps as maps
 else:
 
     def __getattr__(name: str) -> ModuleType:
-        if name not in ("align", "chi2", "hmm", "hog", "irl"):
+        if name not in ("align", "chi2", "hmm", "hog", "irl", "maps"):
             raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
         return _load(name, build)

@@ -14,7 +14,7 @@ def _distances(a: Array, b: Array) -> Array:
     return np.linalg.norm(a[:, None, :2] - b[None, :, :2], axis=2)
 
 
-def _warp(costs: Array, combine: Callable[[float, float], float]) -> Array:
+def _warp(costs: Array, combine: Callable[..., float]) -> Array:
     """The best total of the monotone alignments that end in each cell, behind a border."""
     table = np.full(np.add(costs.shape, 1), np.inf)
     table[0, 0] = 0

@@ -14,15 +14,13 @@ from .._progress import Progress
 from ..aoi import AOIModel
 from ..aoi._areas import with_columns
 from ..data import GazeData
-from ._agreement_scores import FALSE_ALARM_RATES, Group, Probes, aoi_scores, spatial_scores
+from ._agreement_scores import FALSE_ALARM_RATES, aoi_scores, spatial_scores
 from ._design import Design, DesignError, split_by
-from ._fixations import Fixations, Floats, Indices
+from ._fixations import Floats, Indices
+from ._probes import CONDITIONS, choose_donors, groups_of, set_up
 
-CONDITIONS = ("agreement", "random_order", "cross_stimulus", "random")
 METRICS = ("auc", "aoip", "aoit", "aois", "hmm_bits")
 SCALES = (0.5, 1, 1.5, 2, 2.5, 3, 4, 5)
-N_SHUFFLES = 3
-N_RANDOM = 100
 
 
 @dataclass(frozen=True)
@@ -31,7 +29,8 @@ class Agreement:
 
     Scores are shares from 0 to 1, except `hmm_bits`, which is bits per fixation. Each observer's
     scanpaths are averaged first; `value` and `sd` are the mean and standard deviation of that over
-    the observers. The column `task` has the name of `by`.
+    the observers. The column `task` has the name of `by` (with an underscore added if
+    that is the name of another column).
 
     Attributes
     ----------
@@ -49,6 +48,8 @@ class Agreement:
         Each scanpath's agreement, for those that have another observer to match.
     by : str
     scale : float
+    n_candidates : float
+        With `equal_candidates`, the usual number of scanpaths that a best match is taken from.
     """
 
     table: pd.DataFrame
@@ -58,6 +59,7 @@ class Agreement:
     scanpaths: pd.DataFrame
     by: str
     scale: float
+    n_candidates: float
 
 
 def agreement(
@@ -101,20 +103,17 @@ def agreement(
     design, seed = Design(data, by), fixed_seed(random_state)
     scales = np.union1d(SCALES, check_float("scale", scale))
     bandwidth = check_float("bandwidth", bandwidth)
-    donors = _choose_donors(design, np.random.default_rng(seed))
+    donors = choose_donors(design, np.random.default_rng(seed))
 
     def score_scene(number: int) -> list[tuple[int, Indices, Indices, Floats]]:
         scene, rng = design.scenes[number], np.random.default_rng([seed, number])
         model = clone(aoi_model or AOIModel()).set_params(
             random_state=rng, n_jobs=1, progress=False
         )
-        members = [scene[part] for part in split_by(design.level[scene])]
-        # Leaving out the observer with the most trials leaves the fewest candidates.
-        candidates = [len(own) - np.bincount(design.subject[own]).max() for own in members]
-        fewest = min(filter(None, candidates), default=0) if equal_candidates else None
-        results = []
-        for own in (own for own, count in zip(members, candidates, strict=True) if count):
-            group, probes, sources, conditions = _set_up(design, scene, own, donors, rng)
+        members, fewest = groups_of(design, scene)
+        fewest, results = fewest if equal_candidates else None, []
+        for own in members:
+            group, probes, sources, conditions = set_up(design, scene, own, donors, rng)
             spatial = spatial_scores(group, probes, bandwidth)
             values = np.hstack([spatial, aoi_scores(group, probes, model, scales, fewest)])
             results.append((design.level[own[0]], sources, conditions, values))
@@ -127,7 +126,8 @@ def agreement(
     ):
         for result in results:
             totals.add(*result)
-    return totals.summarize()
+    fewest = [groups_of(design, scene)[1] for scene in design.scenes]
+    return totals.summarize(list(filter(None, fewest)) if equal_candidates else [])
 
 
 def consistency(data: GazeData, **options: Any) -> pd.DataFrame:
@@ -147,64 +147,6 @@ def task_influence(data: GazeData, **options: Any) -> pd.DataFrame:
     """
     Design(data, options.get("by", "task")).mixed_scenes()
     return agreement(data, **options).influence
-
-
-def _choose_donors(design: Design, rng: np.random.Generator) -> Indices:
-    """For each scanpath, one of its level and task on another image, or -1 if there is none.
-
-    It is the same observer's where they saw another image.
-    """
-    donors = np.full(len(design.subject), -1)
-    for keys in ((design.level, design.task), (design.level, design.task, design.subject)):
-        for block in split_by(*keys):
-            block = block[design.stimulus[block].argsort(kind="stable")]
-            stimuli = design.stimulus[block]
-            ends = stimuli.searchsorted(stimuli, "right")
-            n_others = len(block) - (ends - stimuli.searchsorted(stimuli))
-            if n_others[0]:
-                donors[block] = block[(ends + rng.integers(n_others)) % len(block)]
-    return donors
-
-
-def _set_up(
-    design: Design, scene: Indices, own: Indices, donors: Indices, rng: np.random.Generator
-) -> tuple[Group, Probes, Indices, Indices]:
-    """The group `own` and its probes, with the scanpath and the condition that each stands for.
-
-    Conditions from `len(CONDITIONS)` on are the other levels.
-    """
-    stimulus, fixations = design.stimulus_of(scene), design.fixations
-    subjects, observers = np.unique(design.subject[own], return_inverse=True)
-    group = Group(fixations.take(own), observers, stimulus)
-
-    shuffled, random = np.tile(own, N_SHUFFLES), np.tile(own, -(-N_RANDOM // len(own)))
-    mixed = fixations.take(shuffled)
-    order = np.lexsort((rng.random(len(mixed.points)), mixed.spread(np.arange(len(shuffled)))))
-    uniform = fixations.take(random)
-    uniform.points[:] = rng.random(uniform.points.shape) * stimulus.size
-    parts = [
-        (own, 0, group.fixations),
-        (shuffled, 1, mixed._replace(points=mixed.points[order])),
-        (random, 3, uniform),
-    ]
-    if len(served := own[donors[own] >= 0]):
-        borrowed = fixations.take(donors[served])
-        sizes = np.array([design.stimuli[code].size for code in design.stimulus[donors[served]]])
-        borrowed.points[:] *= borrowed.spread(stimulus.size / sizes)
-        parts.append((served, 2, borrowed))
-    foreign = scene[design.level[scene] != design.level[own[0]]]
-    conditions = [np.full(len(sources), condition) for sources, condition, _ in parts]
-    if len(foreign):
-        parts.append((foreign, -1, fixations.take(foreign)))
-        conditions.append(len(CONDITIONS) + design.level[foreign])
-
-    # A stranger to the group is scored without one of its members too, to keep the scores alike.
-    sources = np.concatenate([part[0] for part in parts])
-    position = subjects.searchsorted(design.subject[sources]) % len(subjects)
-    strangers = subjects[position] != design.subject[sources]
-    without = np.where(strangers, rng.integers(len(subjects), size=len(sources)), position)
-    probes = Probes(Fixations.join([part[2] for part in parts]), without)
-    return group, probes, sources, np.concatenate(conditions)
 
 
 class _Totals:
@@ -232,7 +174,7 @@ class _Totals:
         own = conditions == 0
         self._own[sources[own]] = values[own][:, [self._columns[name] for name in METRICS]]
 
-    def summarize(self) -> Agreement:
+    def summarize(self, candidates: list[int]) -> Agreement:
         design, by = self._design, self._design.by
         if not self._sums:
             raise DesignError(f"No stimulus was seen by two observers with the same {by}.")
@@ -272,4 +214,5 @@ class _Totals:
             with_columns(labels, dict(zip(METRICS, self._own[known].T, strict=True))),
             by,
             self._scale,
+            float(np.median(candidates)) if candidates else np.nan,
         )

@@ -1,6 +1,5 @@
 """Every analysis of a study, in one call."""
 
-import warnings
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any, TypeVar
@@ -8,13 +7,13 @@ from typing import Any, TypeVar
 import pandas as pd
 
 from .._checks import RandomState, check_float, check_int, fixed_seed
-from .._errors import ScanpathWarning
+from .._errors import recording_notes
 from .._progress import Progress
-from ..aoi import AOISet, Areas, aoi_table, discover_aois, transition_table
+from ..aoi import AOISet, Areas, Regions, aoi_table, discover_aois, transition_table
 from ..data import GazeData
 from ._agreement import Agreement, agreement
 from ._clusters import Clustering, cluster_observers
-from ._compare import DEFAULT_METRICS, check_metrics, compare, shared_areas
+from ._compare import check_metrics, compare, shared_areas
 from ._decode import Decoding, decode
 from ._design import Design, DesignError
 
@@ -95,11 +94,12 @@ def analyze(
     by: str = "task",
     *,
     aois: Areas | None = None,
-    metrics: Sequence[str] = DEFAULT_METRICS,
+    metrics: Sequence[str] | None = None,
     scale: float = 2.0,
     bandwidth: float = 1.0,
     n_permutations: int = 9999,
     n_clusters: int = 2,
+    equal_candidates: bool = True,
     random_state: RandomState = 0,
     n_jobs: int | None = None,
     progress: Progress = False,
@@ -107,25 +107,22 @@ def analyze(
     """Run every analysis that the study's design allows. `report.write` shows the result.
 
     `aois` replaces the fitted AOIs in the comparison and the tables. The other arguments are those
-    of `compare` and `cluster_observers`, and each part equals that function's own result.
+    of `agreement`, `compare` and `cluster_observers`.
     """
     settings: dict[str, Any] = {
         "by": by,
-        "metrics": check_metrics(metrics),
+        "metrics": check_metrics(metrics, aois is not None),
         "scale": check_float("scale", scale),
         "bandwidth": check_float("bandwidth", bandwidth),
         "n_permutations": check_int("n_permutations", n_permutations, high=10**7),
         "n_clusters": check_int("n_clusters", n_clusters, low=2, high=100),
+        "equal_candidates": bool(equal_candidates),
         "seed": fixed_seed(random_state),
-        "aois_given": aois is not None,
+        "aois": "fitted" if aois is None else "drawn" if isinstance(aois, Regions) else "saved",
     }
-    with warnings.catch_warnings(record=True) as caught:
-        warnings.simplefilter("always", ScanpathWarning)
+    with recording_notes() as notes:
         analysis = _run(data, aois, settings, {"n_jobs": n_jobs, "progress": progress})
-    for message, category in dict.fromkeys((str(w.message), w.category) for w in caught):
-        if category is ScanpathWarning:
-            analysis.notes.append(message)
-        warnings.warn(message, category, stacklevel=2)
+    analysis.notes.extend(notes)
     return analysis
 
 
@@ -156,12 +153,18 @@ def _run(
 
     measures = {name: settings[name] for name in ("by", "scale", "bandwidth")}
     testing = {name: settings[name] for name in ("metrics", "n_permutations")} | {"aois": shared}
-    agreed = attempt("agreement", agreement, **measures)
+    agreed = attempt(
+        "agreement", agreement, **measures, equal_candidates=settings["equal_candidates"]
+    )
     comparison = attempt("comparison", compare, **measures, **testing)
     decoding = attempt("decoding", decode, target=by)
     later = decoding and attempt("decoding_without_first", decode, target=by, skip_first=True)
     clustering = attempt(
-        "clustering", cluster_observers, n_clusters=settings["n_clusters"], aois=pooled
+        "clustering",
+        cluster_observers,
+        n_clusters=settings["n_clusters"],
+        aois=pooled,
+        conditions=["task", by],
     )
     return Analysis(
         data, settings, own, shared, agreed, comparison, decoding, later or None, clustering,

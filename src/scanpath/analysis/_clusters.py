@@ -1,5 +1,6 @@
 """Groups of observers with a common viewing strategy."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -52,7 +53,7 @@ class Clustering:
         """A cluster's representative HMMs: `discover_aois` on its members."""
         cluster = check_int("cluster", cluster, low=0, high=self.labels.max())
         members = self._data.select(subject=self.labels.index[self.labels == cluster])
-        return discover_aois(members, **{"by": self._by} | options)
+        return discover_aois(members, by=self._by, **options)
 
 
 def cluster_observers(
@@ -60,6 +61,7 @@ def cluster_observers(
     n_clusters: int = 2,
     *,
     aois: AOISet | None = None,
+    conditions: Sequence[str] = ("task",),
     random_state: RandomState = 0,
     n_jobs: int | None = None,
     progress: Progress = False,
@@ -76,6 +78,9 @@ def cluster_observers(
     n_clusters : int
     aois : AOISet, optional
         By default fitted to all who saw each stimulus, whatever their task.
+    conditions : list of str
+        Those of these columns that vary within observers are kept apart, so that counterbalanced
+        lists are not taken for strategies.
     random_state : int, numpy.random.Generator or None
     n_jobs : int, optional
         By default every usable core. Results do not depend on it.
@@ -96,7 +101,8 @@ def cluster_observers(
         aois = discover_aois(data, by=(), random_state=seed, n_jobs=n_jobs, progress=progress)
     elif not isinstance(aois, AOISet):
         raise InputError(f"aois must come from discover_aois; got {type(aois).__name__}.")
-    scanpath, rows, targets = _moves(data, aois)
+    varying = [name for name in conditions if len(data.groups("subject", name)) > n_observers]
+    scanpath, rows, targets = _moves(data, aois, varying)
     subjects, rng = data.codes("subject"), check_random_state(seed)
 
     def strategies(keep: NDArray[np.bool_] | slice) -> "_Strategies":
@@ -119,15 +125,15 @@ def cluster_observers(
     return Clustering(table.set_index("subject")["cluster"], table, float(stability), data, aois.by)
 
 
-def _moves(data: GazeData, aois: AOISet) -> tuple[Indices, Indices, Indices]:
+def _moves(data: GazeData, aois: AOISet, apart: list[str]) -> tuple[Indices, Indices, Indices]:
     """Each fixation's scanpath, the row of a matrix that leads to it, and its AOI; listed twice.
 
     The second time, the row is the AOIs' shares. Transitions alone would miss groups that keep to
     different places, since one matrix serves both.
     """
     parts, n_rows = [], 0
-    for key, scanpaths in data.groups("stimulus", *aois.by):
-        if (name := tuple(map(as_text, key))) not in aois:
+    for key, scanpaths in data.groups("stimulus", *aois.by, *apart):
+        if (name := tuple(map(as_text, key[: 1 + len(aois.by)]))) not in aois:
             raise InputError(f"aois must cover all of the data; they lack {name}.")
         sequences, model = data.take(scanpaths).sequences(), aois[name]
         states = model.hmm_.predict(sequences.points, sequences.lengths)

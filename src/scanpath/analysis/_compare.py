@@ -18,17 +18,23 @@ from ..data import GazeData
 from . import _similarity
 from ._design import Design, DesignError
 from ._fixations import Floats, Indices
-from ._inference import Cells, holm, jackknife_margin, permutation_p
+from ._inference import Permutations, holm
+from ._pair import Pair
 
-DEFAULT_METRICS = ("spatial", "aoit", "aois")
+DEFAULT_METRICS = ("spatial", "saccades")
+AOI_METRICS = ("aoit", "aois")
 MAX_OBSERVERS = 5000
+_UNSCORABLE = {
+    "saccades": ("The saccades metric", "having no saccade"),
+    "multimatch_shape": ("MultiMatch", "having a gap or under three fixations"),
+}
 
 
 def compare(
     data: GazeData,
     by: str = "task",
     *,
-    metrics: str | Sequence[str] = DEFAULT_METRICS,
+    metrics: str | Sequence[str] | None = None,
     aois: Areas | AOIModel | None = None,
     scale: float = 2.0,
     bandwidth: float = 1.0,
@@ -49,14 +55,15 @@ def compare(
     data : GazeData
     by : str
         A column of `data.scanpaths`.
-    metrics : list of {"spatial", "aoit", "aois", "scanmatch", "multimatch"}
-        "spatial" is the closeness of fixations and ignores their order; the others do not.
+    metrics : list of {"spatial", "saccades", "aoit", "aois", "scanmatch", "multimatch"}
+        "spatial" is the closeness of fixations, whatever their order, and "saccades" that of both
+        ends of saccades. These two are the default, with "aoit" and "aois" if `aois` is given.
     aois : AOISet, Regions or AOIModel, optional
         For "aoit" and "aois"; by default fitted to everyone. They must not depend on `by`.
     scale : float
         The Mahalanobis radius of fitted AOIs.
     bandwidth : float
-        For "spatial": the standard deviation, in degrees, that smooths each fixation.
+        For the default metrics: the standard deviation, in degrees, that smooths each fixation.
     n_permutations : int
     confidence : float
         Of the interval, which is a jackknife over observers and needs three in each group.
@@ -69,30 +76,34 @@ def compare(
     Returns
     -------
     DataFrame
-        a, b, metric, effect, ci_low, ci_high, p_value; then p_uncorrected, the similarities
+        a, b, metric, effect, ci_low, ci_high, p_value; then p_uncorrected, p_least (the smallest
+        p_value that so few observers allow), the similarities
         within_a, within_b and between, the observers n_a and n_b, n_stimuli, and the design
         ("between", "within" or "mixed"). `p_value` has Holm's correction over a metric's pairs.
     """
-    metrics = check_metrics(metrics)
+    metrics = check_metrics(metrics, aois is not None)
     n_permutations = check_int("n_permutations", n_permutations, high=10**7)
     if check_float("confidence", confidence) >= 1:
         raise InputError(f"confidence must be below 1, such as 0.95; got {confidence}.")
     design, seed = Design(data, by), fixed_seed(random_state)
     check_int("The number of observers", len(design.data.subjects), high=MAX_OBSERVERS)
     scenes, bandwidth = design.mixed_scenes(), check_float("bandwidth", bandwidth)
-    codes = None
-    if {"aoit", "aois"} & set(metrics):
+    labeling = None
+    if set(AOI_METRICS) & set(metrics):
         areas = shared_areas(design, aois, random_state=seed, n_jobs=n_jobs, progress=progress)
-        codes = areas.label(design.data, scale).codes
+        labeling = areas.label(design.data, scale)
     durations = np.concatenate(design.data.paths(durations=True))[:, 2]
 
     def measure(scene: Indices) -> Floats:
         fixations, stimulus = design.fixations.take(scene), design.stimulus_of(scene)
+        has_aois = labeling is not None and labeling.counts[design.scanpaths[scene]].all()
+        codes = labeling.codes if labeling and has_aois else None
         return _similarity.similarities(fixations, stimulus, metrics, codes, durations, bandwidth)
 
     names = _similarity.expand(metrics)
+    permutations = Permutations(n_permutations, len(design.data.subjects), seed)
     levels = itertools.combinations(range(len(design.levels)), 2)
-    pairs = [_Pair(design, a, b, len(names)) for a, b in levels]
+    pairs = [Pair(design, a, b, names, permutations) for a, b in levels]
     matrices = parallel_map(
         measure, scenes, n_jobs=n_jobs, progress=progress, description="Comparing groups"
     )
@@ -100,17 +111,20 @@ def compare(
         for pair in pairs:
             pair.add(scene, matrix)
 
-    rng = np.random.default_rng(seed)
     with serial_blas:
-        table = pd.concat([pair.test(names, n_permutations, confidence, rng) for pair in pairs])
-    table = table.reset_index(drop=True)
+        table = pd.concat([pair.test(confidence) for pair in pairs], ignore_index=True)
+    n_tests = table.groupby("metric")["p_least"].transform("count")
+    table["p_least"] = np.minimum(table["p_least"] * n_tests, 1)
     table["p_value"] = table.groupby("metric")["p_uncorrected"].transform(lambda p: holm(p.values))
+    table["p_least"] = np.minimum(table["p_least"], table["p_value"])
     _report_gaps(table, pairs, names)
     return table
 
 
-def check_metrics(metrics: str | Sequence[str]) -> list[str]:
-    listed = [metrics] if isinstance(metrics, str) else list(dict.fromkeys(metrics))
+def check_metrics(metrics: str | Sequence[str] | None, aois_given: bool) -> list[str]:
+    if metrics is None:
+        return list(DEFAULT_METRICS + AOI_METRICS * aois_given)
+    listed = list(dict.fromkeys(metrics)) if isinstance(metrics, list | tuple) else [metrics]
     if not listed:
         raise InputError(f"metrics must list some of {listing(_similarity.METRICS)}; got none.")
     return [check_choice("metrics", metric, _similarity.METRICS) for metric in listed]
@@ -130,67 +144,7 @@ def shared_areas(design: Design, aois: Areas | AOIModel | None, **options: Any) 
     return areas
 
 
-class _Pair:
-    """The similarities between the observers of two levels, summed over the scenes with both."""
-
-    def __init__(self, design: Design, a: int, b: int, n_layers: int) -> None:
-        self._design, self._levels = design, (a, b)
-        self._keys = np.unique(self._cell_keys(np.flatnonzero(np.isin(design.level, (a, b)))))
-        self._sums, self._counts = np.zeros((2, n_layers, len(self._keys), len(self._keys)))
-        self._baseline = np.zeros(n_layers)
-        self._stimuli: set[int] = set()
-        self.n_unscored = np.zeros(n_layers, np.intp)
-
-    def _cell_keys(self, scanpaths: Indices) -> Indices:
-        return 2 * self._design.subject[scanpaths] + (
-            self._design.level[scanpaths] == self._levels[1]
-        )
-
-    def add(self, scene: Indices, matrix: Floats) -> None:
-        members = [np.flatnonzero(self._design.level[scene] == level) for level in self._levels]
-        if not all(map(len, members)):
-            return
-        kept = np.concatenate(members)
-        keys, matrix = self._cell_keys(scene[kept]), matrix[:, kept[:, None], kept]
-        strangers = keys[:, None] // 2 != keys // 2
-        scored = strangers & ~np.isnan(matrix)
-        self.n_unscored += (strangers & ~scored).sum(axis=(1, 2)) // 2
-        values = np.where(scored, matrix, 0)
-        # Centring on each image keeps its own level out, when observers saw different images.
-        totals = values.sum(axis=(1, 2))
-        values -= scored * (totals / np.maximum(scored.sum(axis=(1, 2)), 1))[:, None, None]
-        self._baseline += totals
-        present, positions = np.unique(self._keys.searchsorted(keys), return_inverse=True)
-        one_hot = np.eye(len(present))[positions]
-        self._sums[:, present[:, None], present] += one_hot.T @ values @ one_hot
-        self._counts[:, present[:, None], present] += one_hot.T @ scored @ one_hot
-        self._stimuli.add(self._design.stimulus[scene[0]])
-
-    def test(
-        self, names: list[str], n_permutations: int, confidence: float, rng: np.random.Generator
-    ) -> pd.DataFrame:
-        seen = np.flatnonzero(self._counts.any(axis=(0, 1)))
-        keys, block = self._keys[seen], np.ix_(range(len(names)), seen, seen)
-        cells = Cells(keys // 2, keys % 2 == 0, self._sums[block], self._counts[block])
-        effects = cells.effects(*cells.labels())[:, 0]
-        margins = p_values = np.full(len(names), np.nan)
-        if not np.isnan(effects).all():
-            margins = jackknife_margin(cells, confidence)
-            p_values = permutation_p(cells, n_permutations, rng)
-        baseline = self._baseline / np.maximum(cells.counts.sum(axis=(1, 2)), 1)
-        within_a, within_b, between = cells.means(*cells.labels())[..., 0] + baseline
-        a, b = (self._design.levels[level] for level in self._levels)
-        return pd.DataFrame({
-            "a": a, "b": b, "metric": names, "effect": effects,
-            "ci_low": effects - margins, "ci_high": effects + margins,
-            "p_value": p_values, "p_uncorrected": p_values,
-            "within_a": within_a, "within_b": within_b, "between": between,
-            "n_a": cells.in_a.sum(), "n_b": (~cells.in_a).sum(),
-            "n_stimuli": len(self._stimuli), "design": cells.design(),
-        })  # fmt: skip
-
-
-def _report_gaps(table: pd.DataFrame, pairs: list[_Pair], names: list[str]) -> None:
+def _report_gaps(table: pd.DataFrame, pairs: list[Pair], names: list[str]) -> None:
     untested = table[table["effect"].isna()]
     if len(untested) == len(table):
         raise DesignError(
@@ -201,11 +155,11 @@ def _report_gaps(table: pd.DataFrame, pairs: list[_Pair], names: list[str]) -> N
     if len(untested):
         cases = list(zip(untested["a"], untested["b"], untested["metric"], strict=True))
         notes.append(f"These lack the observers or the data for a test: {listing(cases, most=3)}.")
-    unscored = np.max([pair.n_unscored for pair in pairs], axis=0)
-    if "multimatch_shape" in names and (count := unscored[names.index("multimatch_shape")]):
-        notes.append(
-            f"MultiMatch left out up to {count:,} pairs of scanpaths in a comparison, for having "
-            "a gap or under three fixations."
-        )
+    unscored = dict(zip(names, np.max([pair.n_unscored for pair in pairs], axis=0), strict=True))
+    for name, (metric, reason) in _UNSCORABLE.items():
+        if count := unscored.get(name):
+            notes.append(
+                f"{metric} left out up to {count:,} pairs of scanpaths per test, for {reason}."
+            )
     if notes:
         warnings.warn(" ".join(notes), ScanpathWarning, stacklevel=3)

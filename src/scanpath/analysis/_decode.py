@@ -34,7 +34,7 @@ class Decoding:
     balanced_accuracy : float
         The mean of the classes' accuracies, whose chance level is 1 / n_classes.
     chance : float
-        The accuracy of always naming the commonest class.
+        The accuracy of always naming the commonest class on each image.
     confusion : DataFrame
         Counts of scanpaths: a row per true class, and a column per predicted one.
     predictions : DataFrame
@@ -64,8 +64,8 @@ def decode(
 ) -> Decoding:
     """Classify each scanpath, cross-validated by observer.
 
-    A logistic regression, in which the classes weigh the same, sees a scanpath's length, saccades
-    and durations, and how likely its fixations are under each class's density on that image.
+    A logistic regression, in which the classes weigh the same on each image, sees a scanpath's
+    length, saccades and durations, and how likely its fixations are under each class's density.
 
     Parameters
     ----------
@@ -101,13 +101,20 @@ def decode(
     # What must carry over is from observer to observer, so more trials do not relax the penalty.
     cost = _COST_PER_OBSERVER * len(np.unique(subjects)) / len(used)
 
+    # Classes weigh the same on each image, so recognising the image is worth nothing.
+    cells = np.arange(len(scenes)).repeat(list(map(len, scenes))) * len(design.levels) + truth
+
     def predict(fold: int) -> Floats:
         X, train = (
             np.hstack([own, np.concatenate([part[fold] for part in relative])]),
             folds != fold,
         )
-        regression = LogisticRegression(C=cost, class_weight="balanced", solver="newton-cholesky")
-        model = make_pipeline(StandardScaler(), regression).fit(X[train], truth[train])
+        regression = LogisticRegression(C=cost, solver="newton-cholesky")
+        weights = 1 / np.bincount(cells[train])[cells[train]]
+        model = make_pipeline(StandardScaler(), regression)
+        model.fit(
+            X[train], truth[train], logisticregression__sample_weight=weights / weights.mean()
+        )
         return model.predict_proba(X[~train])
 
     classes = np.unique(truth)
@@ -133,7 +140,7 @@ def decode(
         max(accuracy - margin, 0),
         min(accuracy + margin, 1),
         float((counts.diagonal() / counts.sum(axis=1)).mean()),
-        float(counts.sum(axis=1).max() / counts.sum()),
+        sum(np.bincount(design.level[scene]).max().item() for scene in scenes) / len(used),
         confusion,
         with_columns(labels, columns),
         int(n_folds),

@@ -26,8 +26,8 @@ class Design:
     """
 
     def __init__(self, data: GazeData, by: str) -> None:
-        if by in ("stimulus", "subject"):
-            raise InputError(f"by must be a condition or a group of observers; got {by!r}.")
+        if not isinstance(by, str) or by in ("stimulus", "subject"):
+            raise InputError(f"by must name one column of conditions or groups; got {by!r}.")
         groups = check_data(data).groups(by)
         blank = [indices for (value,), indices in groups if pd.isna(value) or value == ""]
         if blank:
@@ -37,7 +37,7 @@ class Design:
             warnings.warn(message, ScanpathWarning, stacklevel=3)
             data = data.take(np.delete(np.arange(len(data)), np.concatenate(blank)))
         self.data, self.by = data, by
-        self.levels: list[Any] = [value for (value,), _ in data.groups(by)]
+        self.levels: list[Any] = [_tidy(value) for (value,), _ in data.groups(by)]
         if len(self.levels) > MAX_LEVELS:
             raise InputError(
                 f"{by} must have at most {MAX_LEVELS} values; got {len(self.levels):,}: "
@@ -71,12 +71,19 @@ class Design:
         """The scenes on which levels can be compared."""
         if len(self.levels) < 2:
             raise DesignError(f"{self.by} has only the value {self.levels[0]!r}; two are needed.")
+        if len(np.unique(self.level)) < 2:
+            raise DesignError(f"Only one value of {self.by} has a free fixation on an image.")
         if not (scenes := list(filter(self._is_mixed, self.scenes))):
             raise DesignError(
                 f"No stimulus was seen under two values of {self.by}, so its effect cannot be told "
                 "from that of the images. Use the AOI table in a model with images as a factor."
             )
         return scenes
+
+
+def _tidy(value: Any) -> Any:
+    """A column of whole numbers becomes floats when it has blanks."""
+    return int(value) if isinstance(value, float) and value.is_integer() else value
 
 
 def split_by(*codes: Indices) -> list[Indices]:

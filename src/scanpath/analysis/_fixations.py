@@ -23,7 +23,7 @@ class Fixations(NamedTuple):
 
     @classmethod
     def join(cls, parts: Sequence["Fixations"]) -> "Fixations":
-        points, follows, rows = (np.concatenate([part[i] for part in parts]) for i in range(3))
+        points, follows, rows = map(np.concatenate, list(zip(*parts, strict=True))[:3])
         lengths = np.concatenate([part.lengths for part in parts])
         return cls(points, follows, rows, np.append(0, lengths.cumsum()))
 

@@ -19,22 +19,15 @@ class Cells(NamedTuple):
     sums: Floats  # (layers, n, n) of the similarities between two cells' scanpaths
     counts: Floats  # (layers, n, n) of those pairs; 0 within an observer
 
-    def means(self, a: Floats, b: Floats) -> Floats:
-        """(3, layers, m) similarity within a, within b and between, for (m, n) memberships."""
-
-        def totals(matrix: Floats) -> Floats:
-            from_a, from_b = a @ matrix, b @ matrix
-            return np.array([(from_a * a).sum(-1), (from_b * b).sum(-1), (from_a * b).sum(-1)])
-
-        with np.errstate(invalid="ignore"):
-            return totals(self.sums) / totals(self.counts)
-
-    def effects(self, a: Floats, b: Floats) -> Floats:
-        within_a, within_b, between = self.means(a, b)
-        return (within_a + within_b) / 2 - between
+    def totals(self, a: Floats, b: Floats) -> Floats:
+        """(2, 3, layers, m) sums and counts within a, within b and between, for m memberships."""
+        matrices = np.array([self.sums, self.counts])
+        from_a, from_b = a @ matrices, b @ matrices
+        pairings = (from_a, a), (from_b, b), (from_a, b)
+        return np.stack([(reached * to).sum(axis=-1) for reached, to in pairings], axis=1)
 
     def labels(self) -> tuple[Floats, Floats]:
-        return self.in_a[None] * 1.0, ~self.in_a[None] * 1.0
+        return memberships(self.in_a[None])
 
     def paired(self) -> NDArray[np.bool_]:
         return np.bincount(self.subjects)[self.subjects] == 2
@@ -44,25 +37,63 @@ class Cells(NamedTuple):
         return "within" if paired.all() else "mixed" if paired.any() else "between"
 
 
-def permutation_p(cells: Cells, n_permutations: int, rng: np.random.Generator) -> Floats:
-    """Swap the labels within observers who have both, and shuffle them among the rest."""
-    observed, paired = cells.effects(*cells.labels()), cells.paired()
-    as_large = np.zeros(len(observed))
-    for done in range(0, n_permutations, _PERMUTATIONS_AT_ONCE):
-        count = min(n_permutations - done, _PERMUTATIONS_AT_ONCE)
-        swaps = rng.random((count, cells.subjects.max() + 1)) < 0.5
-        in_a = cells.in_a ^ swaps[:, cells.subjects]
-        in_a[:, ~paired] = rng.permuted(np.tile(cells.in_a[~paired], (count, 1)), axis=1)
-        # Ties, to within rounding, and undefined effects count against the finding.
-        as_large += (~(cells.effects(in_a * 1.0, ~in_a * 1.0) < observed - 1e-12)).sum(axis=1)
-    return np.where(np.isnan(observed[:, 0]), np.nan, (as_large + 1) / (n_permutations + 1))
+def memberships(in_a: NDArray[np.bool_]) -> tuple[Floats, Floats]:
+    return in_a.astype(np.float64), (~in_a).astype(np.float64)
+
+
+def means(totals: Floats) -> Floats:
+    with np.errstate(invalid="ignore", divide="ignore"):
+        return totals[0] / totals[1]
+
+
+def effects(totals: Floats) -> Floats:
+    within_a, within_b, between = means(totals)
+    return (within_a + within_b) / 2 - between
+
+
+class Permutations:
+    """Random orders of the observers and coin flips for them, shared by all that is permuted."""
+
+    def __init__(self, n_permutations: int, n_subjects: int, seed: int) -> None:
+        self.count, self._n_subjects, self._seed = n_permutations, n_subjects, seed
+
+    def totals(self, cells: Cells, ranks: Indices | None = None) -> Floats:
+        """Swap the labels within observers who have both, and deal the others' out again.
+
+        `ranks` is the order of the observers in which their labels are picked up for dealing.
+        """
+        rng, single = np.random.default_rng(self._seed), np.flatnonzero(~cells.paired())
+        dealt = cells.in_a[
+            single if ranks is None else single[ranks[cells.subjects[single]].argsort()]
+        ]
+        parts = []
+        for done in range(0, self.count, _PERMUTATIONS_AT_ONCE):
+            shape = min(self.count - done, _PERMUTATIONS_AT_ONCE), self._n_subjects
+            draws = rng.random(shape)[:, cells.subjects]
+            in_a = cells.in_a ^ (draws < 0.5)
+            np.put_along_axis(in_a, single[draws[:, single].argsort(axis=1)], dealt, axis=1)
+            parts.append(cells.totals(*memberships(in_a)))
+        return np.concatenate(parts, axis=-1)
+
+
+def p_values(observed: Floats, permuted: Floats) -> tuple[Floats, Floats]:
+    """The p-value of each layer's effect, and the least that so few observers allow."""
+    # Ties, to within rounding, and undefined effects count against the finding.
+    thresholds = observed[:, None], np.fmax.reduce(permuted, axis=1, keepdims=True)
+    p, least = (
+        ((~(permuted < threshold - 1e-12)).sum(axis=1) + 1) / (permuted.shape[1] + 1)
+        for threshold in thresholds
+    )
+    return np.where(np.isnan(observed), np.nan, p), np.where(
+        np.isnan(observed), np.nan, np.minimum(p, least)
+    )
 
 
 def jackknife_margin(cells: Cells, confidence: float) -> Floats:
     """Half the interval's width; NaN if leaving out an observer leaves a group without pairs."""
     kept = cells.subjects != np.unique(cells.subjects)[:, None]
-    effects = cells.effects(*(kept * labels for labels in cells.labels()))
-    errors = np.sqrt((len(kept) - 1) * effects.var(axis=1))
+    left_out = effects(cells.totals(*(kept * labels for labels in cells.labels())))
+    errors = np.sqrt((len(kept) - 1) * left_out.var(axis=1))
     smaller = min(cells.in_a.sum(), (~cells.in_a).sum())
     return errors * stdtrit(smaller - 1, (1 + confidence) / 2)
 

@@ -3,17 +3,17 @@
 from collections.abc import Sequence
 
 import numpy as np
+from scipy.spatial.distance import cdist
 
 from ..data import Stimulus
-from ..data._density import smooth_counts
 from ..metrics import MultiMatch
 from ..metrics._labels import match_labels
 from ..metrics._pairwise import Layout, multimatch_matrix, scanmatch_matrix
 from ..metrics._paths import Paths
 from ._fixations import Fixations, Floats, Indices
 
-METRICS = ("spatial", "aoit", "aois", "scanmatch", "multimatch")
-_MOST_CELLS_PER_SIDE = 400
+METRICS = ("spatial", "saccades", "aoit", "aois", "scanmatch", "multimatch")
+_MOST_FIXATIONS = 2000
 
 
 def expand(metrics: Sequence[str]) -> list[str]:
@@ -32,11 +32,17 @@ def similarities(
 ) -> Floats:
     """(layers, n, n), with NaN where a metric cannot score a pair.
 
-    `aois` and `durations` have an entry per row of the data.
+    `aois` and `durations` have an entry per row of the data. `aois` is None if there are none here.
     """
     n, layers = len(fixations.lengths), {}
+    width = 2 * bandwidth * stimulus.pixels_per_degree
+    places, owners = fixations.points / width, fixations.spread(np.arange(n))
     if "spatial" in metrics:
-        layers["spatial"] = [_closeness(fixations, stimulus, bandwidth)]
+        layers["spatial"] = [_closeness(places, owners, n)]
+    if "saccades" in metrics:
+        ends = np.hstack([np.roll(places, 1, axis=0), places])[fixations.follows]
+        layers["saccades"] = [_closeness(ends, owners[fixations.follows], n)]
+    layers["aoit"] = layers["aois"] = [np.full((n, n), np.nan)]
     if aois is not None:
         labels, everyone = aois[fixations.rows, None], (np.arange(n), np.arange(n))
         (scores,) = match_labels(labels, fixations.follows, fixations.offsets, [everyone])
@@ -52,14 +58,20 @@ def similarities(
     return np.array([layer for metric in metrics for layer in layers[metric]])
 
 
-def _closeness(fixations: Fixations, stimulus: Stimulus, bandwidth: float) -> Floats:
-    """The mean of exp(-d² / 4σ²) over pairs of fixations, as the overlap of two smoothed maps.
+def _closeness(points: Floats, owners: Indices, n: int) -> Floats:
+    """(n, n) mean of exp(-d²) over pairs of two scanpaths' points.
 
-    Unlike a correlation of the maps, its expectation does not depend on the scanpaths' lengths.
+    Its expectation depends neither on the scanpaths' lengths nor on anything fitted to the study.
     """
-    sigma = max(bandwidth * stimulus.pixels_per_degree, max(stimulus.size) / _MOST_CELLS_PER_SIDE)
-    xs, ys = (np.arange(-3 * sigma, side + 4 * sigma, sigma) for side in stimulus.size)
-    paths = np.split(fixations.points, fixations.offsets[1:-1])
-    maps = np.array([smooth_counts(path, xs, ys, sigma).ravel() / len(path) for path in paths])
-    maps[maps < 1e-100] = 0
-    return maps @ maps.T / np.pi
+    matrix = np.full((n, n), np.nan)
+    if not len(points):
+        return matrix
+    # Thinning long scanpaths evenly bounds the work, and keeps at least one point of each.
+    position = np.arange(len(owners)) - owners.searchsorted(owners)
+    lengths, stride = np.bincount(owners)[owners], -(-len(points) // _MOST_FIXATIONS)
+    kept = position % stride == np.minimum(stride, lengths) // 2
+    present, starts, counts = np.unique(owners[kept], return_index=True, return_counts=True)
+    kernel = np.exp(-np.minimum(cdist(points[kept], points[kept], "sqeuclidean"), 700))
+    sums = np.add.reduceat(np.add.reduceat(kernel, starts), starts, axis=1)
+    matrix[np.ix_(present, present)] = sums / np.outer(counts, counts)
+    return matrix

@@ -16,6 +16,7 @@ from ..io._stimuli import match_names
 from ._selection import Floats, Indices
 
 Key = tuple[str, ...]
+EVERY_STIMULUS = "*"
 
 
 class Lookup(NamedTuple):
@@ -83,6 +84,11 @@ class Areas(ABC):
                 ScanpathWarning,
                 stacklevel=3,
             )
+        unused = set(self._stimuli()) - set(ours.values()) - {EVERY_STIMULUS}
+        if unused and not missing and len(ours) < len(data.stimuli):
+            examples = listing(sorted(unused), most=3)
+            message = f"AOIs are given for stimuli that are not in the data: {examples}."
+            warnings.warn(message, ScanpathWarning, stacklevel=3)
         return Labeling(codes, pd.Index(names), firsts, counts)
 
     def assign(self, data: GazeData, *, scale: float = 2.0) -> pd.DataFrame:

@@ -1,19 +1,21 @@
 """Opening saved and drawn AOIs."""
 
 import os
+import re
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
+from .._checks import listing
 from .._errors import InputError
 from ..io._delimited import read_table
-from ..io._header import FIXATIONS, Layout
+from ..io._header import FIXATIONS, Layout, squash
 from ..io._model_file import damaged, read_model
 from ..io._table import Table
-from ._areas import Areas
+from ._areas import EVERY_STIMULUS, Areas
 from ._fitted import AOISet
-from ._regions import EVERY_STIMULUS, Polygon, Rectangle, Regions
+from ._regions import Polygon, Rectangle, Regions
 
 _PIXELS = "(px|pixels?)?"
 _NUMBERS = {
@@ -30,6 +32,7 @@ _LAYOUT = Layout(
     synonyms={
         "stimulus": FIXATIONS.synonyms["stimulus"],
         "aoi": "(aoi|roi|region|area)(id|name|label)?|name|label",
+        "shape": "shape|type|kind|(aoi|roi)(shape|type)",
         **_NUMBERS,
     },
     required=("aoi",),
@@ -46,6 +49,8 @@ def load_aois(source: str | os.PathLike[str] | pd.DataFrame) -> Areas:
     """
     if isinstance(source, pd.DataFrame):
         return _regions(Table.from_frame(source, _LAYOUT, {}))
+    if not isinstance(source, str | os.PathLike):
+        raise InputError(f"source must be a path or a DataFrame; got {source!r}.")
     if Path(source).suffix.lower() != ".npz":
         return _regions(read_table(Path(source), _LAYOUT, {}, None))
     file = read_model(source)
@@ -55,7 +60,24 @@ def load_aois(source: str | os.PathLike[str] | pd.DataFrame) -> Areas:
         raise damaged(source, error) from error
 
 
+def _check_understood(table: Table) -> None:
+    """Refuse columns that would change the shapes' meaning if they were read."""
+    shapes = table.names("shape")
+    known = shapes.categories.str.fullmatch(r"(?i)|rect(angle)?|box|poly(gon)?|freehand")
+    table.require("shape", known[shapes.codes], "rectangle or polygon; trace others as polygons")
+    if corners := [name for name in table.extras if re.fullmatch(r"[xy]\d+", squash(name))]:
+        raise InputError(
+            f"{table.source} has columns {listing(corners)}. A polygon is a row per vertex."
+        )
+    if table.extras and "stimulus" not in table.headers:
+        raise InputError(
+            f"{table.source} has no stimulus column, but has {listing(table.extras)}. Name one "
+            "'stimulus', or add a blank one to put the AOIs on every image."
+        )
+
+
 def _regions(table: Table) -> Regions:
+    _check_understood(table)
     names, stimuli = table.names("aoi"), table.names("stimulus")
     table.require("aoi", np.asarray(names != ""), "filled in on every row")
     x, y, left, top, right, bottom, width, height = map(table.numbers, _NUMBERS)

@@ -21,7 +21,7 @@ def fit_without_each(model: AOIModel, runs: Runs, stimulus: Stimulus) -> list[HM
         sizes = np.array([model._choose_size(runs.take(row), options)[0] for row in keep])
 
     options["n_init"] *= 2
-    fitted = {}
+    fitted: dict[Any, HMMParameters] = {}
     for size in np.unique(sizes):
         folds = np.flatnonzero(sizes == size)
         fits = runs.fit(keep[folds], [size], options)

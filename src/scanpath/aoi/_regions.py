@@ -11,10 +11,8 @@ from .._checks import check_array
 from .._errors import InputError
 from ..data import Stimulus
 from ..data._labels import as_text
-from ._areas import Areas, Key, Lookup
+from ._areas import EVERY_STIMULUS, Areas, Key, Lookup
 from ._selection import Floats, Indices
-
-EVERY_STIMULUS = "*"
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,6 +31,19 @@ class Polygon:
             raise InputError(
                 f"vertices must go round an area, in order; got {self.vertices[:6].tolist()}."
             )
+        if self._crosses_itself():
+            raise InputError("The outline crosses itself. Give each separate shape its own name.")
+
+    def _crosses_itself(self) -> bool:
+        starts = self.vertices @ (1, 1j)
+        edges = np.roll(starts, -1) - starts
+        for start, edge in zip(starts, edges, strict=True):
+            # Two edges cross if each has the other's ends on opposite sides.
+            theirs = [((ends - start) * edge.conjugate()).imag for ends in (starts, starts + edges)]
+            own = [((end - starts) * edges.conj()).imag for end in (start, start + edge)]
+            if ((theirs[0] * theirs[1] < -1e-6) & (own[0] * own[1] < -1e-6)).any():
+                return True
+        return False
 
     @property
     def area(self) -> float:
@@ -95,6 +106,11 @@ class Regions(Areas):
             for name, shape in named.items():
                 if not isinstance(shape, Polygon):
                     raise InputError(f"AOI {name!r} must be a Rectangle or Polygon; got {shape!r}.")
+        corners = [shape.vertices for named in self.shapes.values() for shape in named.values()]
+        if not corners or np.abs(np.concatenate(corners)).max() <= 2:
+            raise InputError(
+                "AOIs must be given in pixels; got none, or only fractions of the image."
+            )
 
     def of(self, stimulus: str) -> dict[str, Polygon]:
         """A stimulus's shapes by name, those for every stimulus included."""

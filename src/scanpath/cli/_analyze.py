@@ -24,12 +24,15 @@ def analyze(
     ] = None,
     metric: Annotated[
         list[str] | None,
-        Option(metavar="scanmatch|multimatch", help="Compare by this too. May be repeated."),
+        Option(help="Also compare by aoit, aois, scanmatch or multimatch. May be repeated."),
     ] = None,
     scale: Scale = 2.0,
     bandwidth: Annotated[float, Option(help="Smoothing of fixations, in degrees.")] = 1.0,
     n_permutations: Annotated[int, Option(help="For the tests.")] = 9999,
     n_clusters: Annotated[int, Option(help="Viewing strategies to look for.")] = 2,
+    equal_candidates: Annotated[
+        bool, Option(help="Give each group as few candidates for a best match as the smallest.")
+    ] = True,
     title: Annotated[str | None, Option(help="Of the report.")] = None,
     seed: Seed = 0,
     n_jobs: Jobs = None,
@@ -41,7 +44,7 @@ def analyze(
     Writes report.html and tidy CSV files.
     """
     from .. import analysis, report
-    from ..analysis._compare import DEFAULT_METRICS
+    from ..analysis._compare import check_metrics
     from ..aoi import load_aois
     from ..report._page import output_files
 
@@ -54,11 +57,12 @@ def analyze(
         data,
         by,
         aois=areas,
-        metrics=[*DEFAULT_METRICS, *(metric or ())],
+        metrics=[*check_metrics(None, areas is not None), *(metric or ())],
         scale=scale,
         bandwidth=bandwidth,
         n_permutations=n_permutations,
         n_clusters=n_clusters,
+        equal_candidates=equal_candidates,
         random_state=seed,
         n_jobs=n_jobs,
         progress=not quiet,

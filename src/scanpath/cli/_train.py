@@ -20,7 +20,7 @@ _VALIDATION_NAMES = ("validation", "valid", "val", "dev")
 def train(
     study: Study,
     model: Annotated[
-        str, Option("--model", "-m", metavar="irl|detector", help="Scanpaths, or saliency alone.")
+        str, Option("--model", "-m", metavar="NAME", help="irl, detector, or a rival such as judd.")
     ] = "irl",
     output: Annotated[Path, Option("--output", "-o", help="The model file.")] = Path("model.npz"),
     cell_size: Annotated[
@@ -50,7 +50,7 @@ def train(
         "max_iter": max_iter,
         "image_features": image_features,
     }
-    settings = {name: value for name, value in given.items() if value is not None}
+    settings: dict[str, Any] = {name: value for name, value in given.items() if value is not None}
     for name in settings.keys() - estimator.get_params().keys():
         raise InputError(f"--{name.replace('_', '-')} does not apply to --model {model}.")
     if output.suffix.lower() != ".npz" or output.is_dir():
@@ -60,7 +60,9 @@ def train(
     make_folder(output.parent)
 
     began = time.perf_counter()
-    estimator.set_params(random_state=seed, n_jobs=n_jobs, progress=not quiet, **settings)
+    if "random_state" in estimator.get_params():
+        settings["random_state"] = seed
+    estimator.set_params(n_jobs=n_jobs, progress=not quiet, **settings)
     estimator.fit(training).save(output)
     result: dict[str, Any] = {
         "model": model,

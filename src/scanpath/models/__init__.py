@@ -1,9 +1,30 @@
-"""Models that predict where people will look in a new image."""
+"""Models that predict where people will look in a new image, with the rivals and baselines."""
 
+from ._baselines import CenterBias, CenterDistance, Uniform
 from ._detector import HOGDetector
 from ._irl import MaxEntIRL
+from ._itti_koch import IttiKoch
+from ._judd import Judd
 from ._load import load_model
+from ._observers import OtherObservers
 from ._prediction import MapPrediction, Prediction
 from ._predictor import Predictor
+from ._renninger import Renninger
+from ._winner import WinnerTakeAll
 
-__all__ = ["HOGDetector", "MapPrediction", "MaxEntIRL", "Prediction", "Predictor", "load_model"]
+__all__ = [
+    "CenterBias",
+    "CenterDistance",
+    "HOGDetector",
+    "IttiKoch",
+    "Judd",
+    "MapPrediction",
+    "MaxEntIRL",
+    "OtherObservers",
+    "Prediction",
+    "Predictor",
+    "Renninger",
+    "Uniform",
+    "WinnerTakeAll",
+    "load_model",
+]

@@ -1,15 +1,19 @@
-"""From a detector's scores to probabilities: a blur and a rising curve, fitted by likelihood."""
+"""From a grid of scores to probabilities: a blur and a rising curve, fitted by likelihood."""
 
-from collections.abc import Sequence
-from typing import NamedTuple
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy import ndimage, optimize, special
 
+from .._checks import check_array
+from .._errors import InputError
+
 Floats = NDArray[np.float64]
 
-BLURS = (0.0, 0.5, 1.0, 1.5, 2.0, 3.0)  # in cells
+BLURS = (0.0, 0.5, 1.0, 1.5, 2.0, 3.0, 4.5)  # in cells of CELL degrees
+CELL = 0.5
 _QUANTILES = (0, 0.2, 0.4, 0.6, 0.75, 0.85, 0.92, 0.97, 0.99, 1)
 _LEAST_SLOPE = 0.05  # so that the curve keeps the scores' order
 _SMOOTHNESS = 5.0
@@ -29,6 +33,20 @@ class Calibration(NamedTuple):
         logits += _LEAST_SLOPE * (blurred - blurred.clip(self.scores[0], self.scores[-1]))
         logits -= logits.max()
         return logits - np.log(np.exp(logits).mean())
+
+
+def to_arrays(calibrations: Sequence[Calibration]) -> dict[str, NDArray[Any]]:
+    parts = map(np.array, zip(*calibrations, strict=True))
+    return dict(zip(("blurs", "curve_scores", "curve_log_weights"), parts, strict=True))
+
+
+def from_arrays(arrays: Mapping[str, NDArray[Any]], n_tasks: int) -> list[Calibration]:
+    blurs = check_array("blurs", arrays["blurs"], (n_tasks,))
+    scores = check_array("curve_scores", arrays["curve_scores"], (n_tasks, "n_corners"))
+    log_weights = check_array("curve_log_weights", arrays["curve_log_weights"], scores.shape)
+    if not scores.size or (np.diff(scores) <= 0).any() or not np.isin(blurs, BLURS).all():
+        raise InputError("its calibration is not valid")
+    return list(map(Calibration, blurs, scores, log_weights))
 
 
 def _blur(scores: Floats, sigma: float) -> Floats:

@@ -2,11 +2,10 @@
 
 import numpy as np
 from numpy.typing import NDArray
-from PIL import Image
 
 from ..data import Stimulus
 from ..features import Chi2Map, MultiGridHOG
-from ._grid import Floats, Grid
+from ._grid import Floats, resample
 
 # Saved weights depend on all of these.
 PIXELS_PER_DEGREE = 24
@@ -23,12 +22,8 @@ class Descriptors:
     """
 
     def __init__(self, stimulus: Stimulus, n_jobs: int | None) -> None:
-        rows, columns = Grid.over(stimulus, 1 / PIXELS_PER_DEGREE).shape
-        self.stimulus, image = stimulus, stimulus.load_image()
-        self._scale = np.divide((columns, rows), stimulus.size)
-        if (columns, rows) != stimulus.size:
-            resized = Image.fromarray(image).resize((columns, rows), Image.Resampling.BICUBIC)
-            image = np.asarray(resized)
+        self.stimulus, image = stimulus, resample(stimulus, PIXELS_PER_DEGREE)
+        self._scale = np.divide(image.shape[1::-1], stimulus.size)
         grids = [(side, round(degrees * PIXELS_PER_DEGREE)) for side, degrees in GRIDS]
         self._field = MultiGridHOG(image, grids, step=STEP, noise_floor=NOISE_FLOOR, n_jobs=n_jobs)
 

@@ -7,18 +7,16 @@ from numpy.typing import NDArray
 from scipy.spatial import KDTree
 
 from .._checks import RandomState, check_array, check_float, check_int, fixed_seed
-from .._errors import InputError
 from .._progress import Progress
 from ..data import GazeData, Stimulus, only_stimulus
 from ..features import Chi2Map
-from ._calibration import BLURS, Calibration, calibrate
+from ._calibration import CELL, Calibration, calibrate, from_arrays, to_arrays
 from ._descriptors import N_FEATURES, Descriptors
 from ._grid import Floats, Grid
 from ._prediction import MapPrediction
 from ._predictor import Arrays, Predictor
 from ._svm import SquaredHingeSVM
 
-STRIDE = 0.5  # degrees between windows; saved calibrations depend on it
 _CANDIDATES_PER_NEGATIVE = 20
 _CALIBRATION_SHARE = 5
 _MOST_CALIBRATION_IMAGES = 100
@@ -95,7 +93,7 @@ class HOGDetector(Predictor):
 
         def scores_and_counts(view: GazeData) -> tuple[Floats, Floats]:
             stimulus = only_stimulus(view)
-            grid = Grid.over(stimulus, STRIDE)
+            grid = Grid.over(stimulus, CELL)
             scores = Descriptors(stimulus, 1).score(grid.centers(), feature_map, weights)
             return scores, grid.count(view.sequences().points)
 
@@ -139,7 +137,7 @@ class HOGDetector(Predictor):
 
     def _log_density_grid(self, descriptors: Descriptors, task: int) -> tuple[Grid, Floats]:
         """The windows' grid, and each cell's log probability over the uniform one."""
-        grid = Grid.over(descriptors.stimulus, STRIDE)
+        grid = Grid.over(descriptors.stimulus, CELL)
         scores = descriptors.score(grid.centers(), self.feature_maps_[task], self.weights_[task])
         return grid, self.calibrations_[task].log_density(scores)
 
@@ -148,23 +146,12 @@ class HOGDetector(Predictor):
         return MapPrediction(grid.to_pixels(np.exp(log_density)), stimulus, self.tasks_[task])
 
     def _arrays(self) -> dict[str, NDArray[Any]]:
-        blurs, scores, log_weights = map(np.array, zip(*self.calibrations_, strict=True))
-        return {
-            "svm_weights": self.weights_,
-            "chi2_knots": np.array([feature_map.knots_ for feature_map in self.feature_maps_]),
-            "blurs": blurs,
-            "curve_scores": scores,
-            "curve_log_weights": log_weights,
-        }
+        knots = np.array([feature_map.knots_ for feature_map in self.feature_maps_])
+        return {"svm_weights": self.weights_, "chi2_knots": knots} | to_arrays(self.calibrations_)
 
     def _restore(self, arrays: Arrays, n_tasks: int) -> None:
         knots = check_array("chi2_knots", arrays["chi2_knots"], (n_tasks, "n_terms"))
         self.feature_maps_ = [Chi2Map.from_knots(row, N_FEATURES) for row in knots]
         shape = (n_tasks, knots.shape[1] * N_FEATURES)
         self.weights_ = check_array("svm_weights", arrays["svm_weights"], shape)
-        blurs = check_array("blurs", arrays["blurs"], (n_tasks,))
-        scores = check_array("curve_scores", arrays["curve_scores"], (n_tasks, "n_corners"))
-        log_weights = check_array("curve_log_weights", arrays["curve_log_weights"], scores.shape)
-        if not scores.size or (np.diff(scores) <= 0).any() or not np.isin(blurs, BLURS).all():
-            raise InputError("its calibration is not valid")
-        self.calibrations_ = list(map(Calibration, blurs, scores, log_weights))
+        self.calibrations_ = from_arrays(arrays, n_tasks)

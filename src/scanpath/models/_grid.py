@@ -6,6 +6,7 @@ from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
+from PIL import Image
 
 from .._errors import InputError
 from ..data import Stimulus
@@ -63,6 +64,33 @@ class Grid:
         """(height, width) interpolation of one value per cell."""
         return self.interpolate(values, np.arange(self.width) + 0.5, np.arange(self.height) + 0.5)
 
+    def gather(self, values: NDArray[Any]) -> Floats:
+        """A value per cell, from a plane of any resolution that covers the image."""
+        rows, columns = self.shape
+        # The last cells may overhang, so resize to the nearest whole number and then interpolate.
+        shape = [max(round(side / self.cell), 1) for side in (self.height, self.width)]
+        down, across = (
+            Grid(1, 1, side / n)._tents((np.arange(count) + 0.5) * self.cell, n)
+            for side, n, count in zip(
+                (self.height, self.width), shape, (rows, columns), strict=True
+            )
+        )
+        return down @ stretch(values, tuple(shape)) @ across.T
+
     def _tents(self, positions: Floats, n_cells: int) -> Floats:
         cells = (positions / self.cell - 0.5).clip(0, n_cells - 1)
         return np.maximum(1 - np.abs(cells[:, None] - np.arange(n_cells)), 0)
+
+
+def resample(stimulus: Stimulus, pixels_per_degree: float) -> NDArray[np.uint8]:
+    """The image at another resolution."""
+    image, size = stimulus.load_image(), Grid.over(stimulus, 1 / pixels_per_degree).shape[::-1]
+    if size == stimulus.size:
+        return image
+    return np.asarray(Image.fromarray(image).resize(size, Image.Resampling.BICUBIC))
+
+
+def stretch(values: NDArray[Any], shape: tuple[int, ...]) -> NDArray[np.float32]:
+    """A plane resized to (rows, columns), bilinearly and without aliasing."""
+    plane = Image.fromarray(np.ascontiguousarray(values, np.float32))
+    return np.asarray(plane.resize((shape[1], shape[0]), Image.Resampling.BILINEAR))

@@ -5,11 +5,16 @@ import os
 from .._checks import check_choice
 from .._errors import InputError
 from ..io._model_file import damaged, read_model
+from ._baselines import CenterBias, CenterDistance, Uniform
 from ._detector import HOGDetector
 from ._irl import MaxEntIRL
+from ._itti_koch import IttiKoch
+from ._judd import Judd
 from ._predictor import Predictor
+from ._renninger import Renninger
 
-KINDS: dict[str, type[Predictor]] = {model.kind: model for model in (HOGDetector, MaxEntIRL)}
+_MODELS = (HOGDetector, MaxEntIRL, Uniform, CenterDistance, CenterBias, IttiKoch, Judd, Renninger)
+KINDS: dict[str, type[Predictor]] = {model.kind: model for model in _MODELS}
 
 
 def load_model(path: str | os.PathLike[str]) -> Predictor:

@@ -79,11 +79,16 @@ class Prediction(ABC):
         visited[:, 0] = self._after(start, "history", ())
         if np.isnan(visited[0, 0, 0]):
             raise InputError(f"start must be on the image; got {np.asarray(start)}.")
-        for step in range(1, n_fixations + 1):
+        paths = self._fill(visited, rng)
+        return GazeData.from_paths(list(paths), self.stimulus, task=self.task)
+
+    def _fill(self, visited: Floats, rng: np.random.Generator) -> Floats:
+        """Continue (m, n + 1, 2) paths from their starts, and return them without those."""
+        for step in range(1, visited.shape[1]):
             # Stopping short of 1 keeps the sum from rounding into the next pixel.
-            within = rng.uniform(0, 1 - 1e-9, (n_scanpaths, 2))
+            within = rng.uniform(0, 1 - 1e-9, (len(visited), 2))
             visited[:, step] = self._draw_pixels(visited[:, :step], rng) + within
-        return GazeData.from_paths(list(visited[:, 1:]), self.stimulus, task=self.task)
+        return visited[:, 1:]
 
     def _after(self, start: ArrayLike | None, name: str, fixations: ArrayLike) -> Floats:
         """The start, followed by the fixations. Gaps are NaN."""
@@ -113,6 +118,18 @@ class Prediction(ABC):
     @abstractmethod
     def _draw_pixels(self, visited: Floats, rng: np.random.Generator) -> NDArray[np.intp]:
         """(m, 2) next pixels `(x, y)` for m histories of shape (n + 1, 2)."""
+
+
+def log_likelihoods(prediction: Prediction, paths: list[Floats], first_fixation: str) -> Floats:
+    """The log likelihood of each scored fixation, for paths that have their gaps marked."""
+    imposed = first_fixation == "imposed"
+    values = [
+        prediction.log_likelihood(path[imposed:], start=path[0] if imposed else None)[
+            prediction.stimulus.contains(path[imposed:])
+        ]
+        for path in paths
+    ]
+    return np.concatenate(values)
 
 
 def _log(probabilities: Floats) -> Floats:

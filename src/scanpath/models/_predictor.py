@@ -1,7 +1,7 @@
 """What every predictor shares: `fit`, `predict`, `score` and `save`."""
 
 import copy
-import hashlib
+import dataclasses
 import os
 import warnings
 from abc import ABC, abstractmethod
@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_is_fitted
 
-from .._checks import check_choice, listing
+from .._checks import check_array, check_choice, listing
 from .._errors import InputError, ScanpathWarning
 from .._parallel import parallel_map, serial_blas
 from .._progress import Progress
@@ -27,8 +27,9 @@ from ..data import (
     resolve_pixels_per_degree,
 )
 from ..data._images import ImageSource
+from ..data._record import THUMBNAIL_SIDE, Fingerprint, ImageRecord
 from ..io._model_file import plain_settings, write_model
-from ._prediction import Floats, Prediction
+from ._prediction import Floats, Prediction, log_likelihoods
 
 Arrays = Mapping[str, NDArray[Any]]
 Result = TypeVar("Result")
@@ -40,15 +41,16 @@ class Predictor(BaseEstimator, ABC):
     Attributes
     ----------
     tasks_ : list of str
-    training_images_ : list of str
-        A digest of the pixels of each image that the model was fitted to.
+    training_images_ : ImageRecord
+        The images that the model was fitted to: `stimulus in model.training_images_`.
     """
 
     kind: ClassVar[str]
     """The model's name in files and on the command line."""
+    needs_images: ClassVar[bool] = True
 
     tasks_: list[str]
-    training_images_: list[str]
+    training_images_: ImageRecord
     n_jobs: int | None
     progress: Progress
 
@@ -57,20 +59,20 @@ class Predictor(BaseEstimator, ABC):
 
         Stimuli that have no image, or no fixation on it, are skipped with a warning.
         """
-        views = usable_views(data)
+        views = usable_views(data, self.needs_images)
         tasks = sorted({view.tasks[0] for view in views})
         if missing := set(data.tasks) - set(tasks):
             raise InputError(
                 f"Task {listing(missing)} has no fixation on any image that was found."
             )
         stimuli = list({name: s for view in views for name, s in view.stimuli.items()}.values())
-        digests = self._map(lambda s: image_digest(s.load_image()), stimuli, "Checking images")
+        record = ImageRecord(self._map(Fingerprint.of, stimuli, "Checking images"))
         # Fitting a twin leaves this model whole if the fit fails or is interrupted.
         twin = copy.copy(self)
-        twin.tasks_, twin.training_images_ = tasks, sorted(set(digests))
+        twin.tasks_, twin.training_images_ = tasks, record | self._inherited_images()
         with serial_blas:
             twin._fit([[view for view in views if view.tasks == [task]] for task in tasks])
-        vars(self).update(vars(twin))
+        self.__dict__ = twin.__dict__
         return self
 
     def predict(
@@ -91,16 +93,7 @@ class Predictor(BaseEstimator, ABC):
             Needed if the model holds several.
         """
         index = self._task_index(task)
-        if isinstance(image, Stimulus):
-            pixels, name = image.load_image(), image.name
-            if pixels_per_degree is None:
-                pixels_per_degree = image.pixels_per_degree
-        else:
-            pixels = load_image(image)
-            name = Path(image).name if isinstance(image, str | os.PathLike) else "image"
-        size = pixels.shape[1], pixels.shape[0]
-        geometry = resolve_pixels_per_degree(pixels_per_degree, size)
-        stimulus = Stimulus(name, *size, geometry, image=pixels)
+        stimulus = as_stimulus(image, pixels_per_degree, self.needs_images)
         return self._predict(stimulus, index)
 
     def score(self, data: GazeData) -> float:
@@ -115,23 +108,23 @@ class Predictor(BaseEstimator, ABC):
         def bits(view: GazeData) -> Floats:
             stimulus = only_stimulus(view)
             prediction = serial.predict(stimulus, task=view.tasks[0] if self.tasks_[1:] else None)
-            imposed = view.first_fixation == "imposed"
-            values = [
-                prediction.log_likelihood(path[imposed:], start=path[0] if imposed else None)
-                for path in view.paths(gaps=True)
-            ]
-            return np.concatenate(values) / np.log(2) + np.log2(stimulus.width * stimulus.height)
+            values = log_likelihoods(prediction, view.paths(gaps=True), view.first_fixation)
+            return values / np.log(2) + np.log2(stimulus.width * stimulus.height)
 
         return float(
-            np.nanmean(np.concatenate(list(self._map(bits, usable_views(data), "Scoring"))))
+            np.mean(
+                np.concatenate(
+                    list(self._map(bits, usable_views(data, self.needs_images), "Scoring"))
+                )
+            )
         )
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the model to an `.npz` file that `load_model` opens."""
         check_is_fitted(self, "tasks_")
-        settings = plain_settings(self)
-        header = {"settings": settings, "tasks": self.tasks_, "images": self.training_images_}
-        write_model(path, self.kind, header, self._arrays())
+        settings, record = plain_settings(self), self.training_images_
+        header = {"settings": settings, "tasks": self.tasks_, "images": record.digests}
+        write_model(path, self.kind, header, {**self._arrays(), "thumbnails": record.thumbnails})
 
     @classmethod
     def from_saved(cls, header: Mapping[str, Any], arrays: Arrays) -> Self:
@@ -143,9 +136,16 @@ class Predictor(BaseEstimator, ABC):
             for names in (tasks, images)
         ):
             raise InputError("its tasks and images must be lists of names")
-        model.tasks_, model.training_images_ = tasks, images
+        shape = len(images), THUMBNAIL_SIDE**2
+        thumbnails = check_array("thumbnails", arrays["thumbnails"], shape, np.uint8)
+        model.tasks_ = tasks
+        model.training_images_ = ImageRecord(zip(images, thumbnails, strict=True))
         model._restore(arrays, len(tasks))
         return model
+
+    def _inherited_images(self) -> ImageRecord:
+        """The images that a fit starts out knowing."""
+        return ImageRecord()
 
     def _task_index(self, task: str | None) -> int:
         check_is_fitted(self, "tasks_")
@@ -184,20 +184,30 @@ class Predictor(BaseEstimator, ABC):
         """The inverse of `_arrays`, for arrays that cannot be trusted."""
 
 
-def image_digest(pixels: NDArray[np.uint8]) -> str:
-    """Identifies an image by its content, whatever its name or lossless format."""
-    digest = hashlib.sha256(str(pixels.shape).encode())
-    digest.update(np.ascontiguousarray(pixels).data)
-    return digest.hexdigest()[:32]
+def as_stimulus(
+    image: ImageSource | Stimulus, pixels_per_degree: float | None, load: bool
+) -> Stimulus:
+    """A stimulus that holds its pixels, unless it was given as one and `load` is False."""
+    if isinstance(image, Stimulus):
+        geometry = image.pixels_per_degree if pixels_per_degree is None else pixels_per_degree
+        pixels = image.load_image() if load else image.image
+        return dataclasses.replace(image, pixels_per_degree=geometry, image=pixels)
+    pixels = load_image(image)
+    name = Path(image).name if isinstance(image, str | os.PathLike) else "image"
+    size = pixels.shape[1], pixels.shape[0]
+    return Stimulus(name, *size, resolve_pixels_per_degree(pixels_per_degree, size), image=pixels)
 
 
-def usable_views(data: GazeData) -> list[GazeData]:
+def usable_views(data: GazeData, needs_images: bool) -> list[GazeData]:
     """The scanpaths of each stimulus and task that has an image and fixations on it."""
     stimuli = check_data(data).stimuli
-    missing = [name for name, stimulus in stimuli.items() if stimulus.image is None]
+    missing = [
+        name for name, stimulus in stimuli.items() if needs_images and stimulus.image is None
+    ]
     if len(missing) == len(stimuli):
         stimuli[missing[0]].load_image()  # raises, saying where the image was looked for
-    views = [v for _, v in data.groupby("stimulus", "task") if only_stimulus(v).image is not None]
+    absent = set(missing)
+    views = [v for (name, _), v in data.groupby("stimulus", "task") if name not in absent]
     usable = [view for view in views if len(view.sequences().points)]
     if not usable:
         raise InputError("data has no fixation to use: all are off the image or imposed.")

@@ -38,8 +38,8 @@ def roc(agreement: "Agreement", group: Any = None, *, ax: Axes | None = None) ->
     rows, ax = _of_group(agreement.roc, group), axes(ax)
     for condition in ("agreement", "cross_stimulus", "random"):
         if len(curve := rows[rows["condition"] == condition]):
-            style = _CONDITION_STYLES[condition] | {"label": CONDITION_NAMES[condition]}
-            ax.plot(curve["false_alarm_rate"], curve["detection_rate"], **style)
+            style, label = _CONDITION_STYLES[condition], CONDITION_NAMES[condition]
+            ax.plot(curve["false_alarm_rate"], curve["detection_rate"], label=label, **style)
     ax.set(xlim=(0, 1), ylim=(0, 1.01), title=literal(rows.iloc[0, 0]))
     ax.set(xlabel="Share of the image (false alarms)", ylabel="Share of fixations found")
     ax.legend(loc="lower right", frameon=False, fontsize="small")
@@ -122,7 +122,7 @@ def clusters(clustering: "Clustering", *, ax: Axes | None = None) -> Axes:
 
 
 def metric_name(metric: str) -> str:
-    names = {"spatial": "Closeness", "scanmatch": "ScanMatch", "auc": "AUC"}
+    names = {"spatial": "Fixations", "saccades": "Saccades", "scanmatch": "ScanMatch", "auc": "AUC"}
     names |= {"hmm_bits": "HMM bits", "p_statistic": "p-statistic"}
     if metric.startswith("multimatch_"):
         return metric.replace("multimatch_", "MultiMatch ")

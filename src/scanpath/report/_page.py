@@ -11,9 +11,10 @@ import pandas as pd
 from .._errors import InputError
 from .._progress import Progress
 from ..analysis import Analysis
-from ..analysis._agreement import N_RANDOM
+from ..analysis._probes import N_RANDOM
 from ..aoi import AOIModel, AOISet, _selection
 from ..data._describe import describe
+from ..data._labels import as_text
 from ..io import atomic_path, write_csv
 from ..io._files import PathLike
 from ..plot._results import CONDITION_NAMES, metric_name
@@ -100,6 +101,7 @@ def to_html(
         influence=agreement and nest(agreement.influence),
         comparison=None if analysis.comparison is None else analysis.comparison.to_dict("records"),
         cluster_members=_cluster_members(analysis),
+        one_group=len(analysis.data.groups(analysis.settings["by"])) == 1,
         mean_aois=sum(counts) / len(counts),
         n_by_bic=sum(model.selection_ == "bic" for model in analysis.group_aois.values()),
         conditions=CONDITION_NAMES,
@@ -121,7 +123,9 @@ def format_score(value: float, metric: str) -> str:
 
 
 def format_p(value: float) -> str:
-    return "–" if math.isnan(value) else "< 0.001" if value < 0.001 else f"{value:.3f}"
+    if math.isnan(value) or value < 0.001:
+        return "< 0.001" if value < 0.001 else "–"
+    return f"{value:.{4 if 0.0495 <= value < 0.05 else 3}f}"
 
 
 def nest(table: pd.DataFrame) -> dict[Any, Any]:
@@ -137,8 +141,9 @@ def _cluster_members(analysis: Analysis) -> list[dict[str, Any]]:
     if analysis.clustering is None:
         return []
     groups = {
-        value: set(part.subjects)
+        as_text(value): set(part.subjects)
         for (value,), part in analysis.data.groupby(analysis.settings["by"])
+        if not pd.isna(value) and value != ""
     }
     return [
         {

@@ -1,0 +1,71 @@
+"""Recognising images by their content."""
+
+import hashlib
+from collections.abc import Iterable
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+from PIL import Image
+
+from ._stimulus import Stimulus
+
+THUMBNAIL_SIDE = 16
+# A copy that was resized or compressed again differs this little, in grey levels.
+_MOST_DIFFERENCE = 3
+_RELATIVE_DIFFERENCE = 0.03
+# Thumbnails of fine textures and sparse displays are too flat to tell apart.
+_LEAST_CONTRAST = 8
+
+
+class Fingerprint(NamedTuple):
+    """A digest of the pixels, and a grey thumbnail. Without an image, a digest of the name."""
+
+    digest: str
+    thumbnail: NDArray[np.uint8]
+
+    @classmethod
+    def of(cls, stimulus: Stimulus) -> "Fingerprint":
+        if stimulus.image is None:
+            digest = hashlib.sha256(f"name {stimulus.name}".encode(errors="replace"))
+            return cls(digest.hexdigest()[:32], np.zeros(THUMBNAIL_SIDE**2, np.uint8))
+        pixels = np.ascontiguousarray(stimulus.load_image())
+        digest = hashlib.sha256(str(pixels.shape).encode())
+        digest.update(pixels.data)
+        grey = Image.fromarray(pixels).convert("L")
+        small = grey.resize((THUMBNAIL_SIDE,) * 2, Image.Resampling.BILINEAR)
+        return cls(digest.hexdigest()[:32], np.asarray(small).ravel())
+
+
+class ImageRecord:
+    """A set of images, which also knows their resized and recompressed copies."""
+
+    def __init__(self, fingerprints: Iterable[tuple[str, NDArray[np.uint8]]] = ()) -> None:
+        known = dict(sorted(dict(fingerprints).items()))
+        self.digests = list(known)
+        self.thumbnails = np.array(list(known.values()), np.uint8).reshape(-1, THUMBNAIL_SIDE**2)
+
+    def __len__(self) -> int:
+        return len(self.digests)
+
+    def __repr__(self) -> str:
+        return f"ImageRecord({len(self)} images)"
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, ImageRecord) and self.digests == other.digests
+
+    def __or__(self, other: "ImageRecord") -> "ImageRecord":
+        thumbnails = [*self.thumbnails, *other.thumbnails]
+        return ImageRecord(zip(self.digests + other.digests, thumbnails, strict=True))
+
+    def __contains__(self, image: Stimulus | Fingerprint) -> bool:
+        return self.find(Fingerprint.of(image) if isinstance(image, Stimulus) else image) >= 0
+
+    def find(self, image: Fingerprint) -> int:
+        """The position of the first image that this is a copy of, or -1."""
+        if (contrast := image.thumbnail.std()) >= _LEAST_CONTRAST:
+            differences = np.abs(self.thumbnails.astype(np.int16) - image.thumbnail)
+            for close in np.flatnonzero(differences.max(axis=1) <= _MOST_DIFFERENCE):
+                if np.sqrt((differences[close] ** 2).mean()) < _RELATIVE_DIFFERENCE * contrast:
+                    return int(close)
+        return self.digests.index(image.digest) if image.digest in self.digests else -1

@@ -1,0 +1,199 @@
+"""Choosing what is held out, training where asked, and scoring."""
+
+import functools
+import warnings
+from collections.abc import Collection, Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from .._checks import RandomState, check_int, fixed_seed, listing
+from .._errors import InputError, ScanpathWarning, recording_notes
+from .._parallel import parallel_map
+from .._progress import Progress
+from ..analysis._design import Design
+from ..data import GazeData, check_data
+from ..data._record import Fingerprint, ImageRecord
+from ._entrants import Entrant, name_models
+from ._map_scores import LEAST_BITS
+from ._results import Evaluation, summarize
+from ._scene import Scorer
+
+
+def evaluate(model: Any, data: GazeData, **options: Any) -> pd.DataFrame:
+    """Score a predictor: model, metric, value, ci_low, ci_high.
+
+    The rows of the one passed have `model == "model"`. Beside them are "uniform", "center_bias"
+    and "other_observers". This is `evaluation.assess(model, data, **options).table`.
+    """
+    return assess(model, data, **options).table
+
+
+def assess(
+    model: Any,
+    data: GazeData,
+    *,
+    train: GazeData | None = None,
+    cv: int | None = None,
+    task: str | None = None,
+    n_samples: int = 30,
+    winner_take_all: bool = False,
+    allow_seen: bool = False,
+    random_state: RandomState = 0,
+    n_jobs: int | None = None,
+    progress: Progress = False,
+) -> Evaluation:
+    """Score predictors on the same held-out images, with per-image and per-fixation values.
+
+    Parameters
+    ----------
+    model : a model, a list of them, or a mapping from names to them
+        Each is a predictor or its name (such as "judd"), a model file, a folder of saliency maps,
+        a table of predicted scanpaths, or any object with a `predict(image)` method that returns a
+        map, or an object with `saliency` and optionally `log_likelihood` and `sample`.
+    data : GazeData
+        Images that a model was trained on, or has no prediction for, are left out for all models.
+    train : GazeData, optional
+        For the centre bias, and for models that are not fitted yet. Without it, each image's
+        centre bias comes from the other images in `data`.
+    cv : int, optional
+        Cross-validate by image in so many folds. Models that can learn are fitted anew in each.
+    task : str, optional
+        Predict as if for this task, whatever the observers' own was.
+    n_samples : int
+        Scanpaths per image, rounded up to a multiple of the human ones. 0 skips their scores.
+    winner_take_all : bool
+        Make the models' scanpaths from their maps by `models.WinnerTakeAll`.
+    allow_seen : bool
+        Score training images too. The result is then not a measure of prediction.
+    random_state : int, numpy.random.Generator or None
+    n_jobs : int, optional
+        By default every usable core. Results do not depend on it.
+    progress : bool or callable
+        Show bars, or call `progress(description, done, total)`.
+    """
+    if isinstance(model, GazeData) and not isinstance(data, GazeData):
+        raise InputError("The model comes first, then the data: evaluate(model, data).")
+    if train is not None and cv is not None:
+        raise InputError("Pass train or cv, not both: cv trains on the other folds of data.")
+    settings: dict[str, Any] = {
+        "n_samples": check_int("n_samples", n_samples, low=0, high=10_000),
+        "cv": None if cv is None else check_int("cv", cv, low=2),
+        "task": task,
+        "winner_take_all": bool(winner_take_all),
+        "allow_seen": bool(allow_seen),
+        "center_bias": "other images" if train is None else "training data",
+        "seed": fixed_seed(random_state),
+    }
+    running: dict[str, Any] = {"n_jobs": n_jobs, "progress": progress}
+    with recording_notes() as notes:
+        named = name_models(model).items()
+        entrants = [Entrant(name, entry, check_data(data), task) for name, entry in named]
+        data = _held_out(entrants, data, train, settings, running)
+        result = _run(entrants, Design(data, "task"), train, settings, running)
+    result.notes.extend(notes)
+    return result
+
+
+def _held_out(
+    entrants: Sequence[Entrant],
+    data: GazeData,
+    train: GazeData | None,
+    settings: dict[str, Any],
+    running: dict[str, Any],
+) -> GazeData:
+    """The stimuli that every model can predict and none has learned from."""
+    for entrant in entrants:
+        if entrant.needs_fit and train is None and not settings["cv"]:
+            raise InputError(
+                f"{entrant.name} is not trained. Pass train= or cv=, or a saved model."
+            )
+        missing = data.stimuli.keys() - entrant.covered
+        data = _without(
+            data, missing, f"that {entrant.name} cannot predict, for lack of an image or entry"
+        )
+    if settings["allow_seen"]:
+        warnings.warn(
+            "Training images are scored too, if there are any.", ScanpathWarning, stacklevel=1
+        )
+        return data
+    records = {entrant.name: entrant.seen(refitted=bool(settings["cv"])) for entrant in entrants}
+    if train is not None:
+        records["the centre bias"] = ImageRecord(_fingerprints(check_data(train), running).values())
+    if any(records.values()):
+        prints = _fingerprints(data, running)
+        for name, record in records.items():
+            seen = [stimulus for stimulus in data.stimuli if prints[stimulus] in record]
+            data = _without(data, seen, f"that {name} was trained on")
+    return data
+
+
+def _fingerprints(data: GazeData, running: dict[str, Any]) -> dict[str, Fingerprint]:
+    stimuli = list(data.stimuli.values())
+    prints = parallel_map(Fingerprint.of, stimuli, description="Checking images", **running)
+    return dict(zip(data.stimuli, prints, strict=True))
+
+
+def _without(data: GazeData, names: Collection[str], reason: str) -> GazeData:
+    if not names:
+        return data
+    counted = f"{len(names):,} of {len(data.stimuli):,} stimuli {reason}"
+    if len(names) == len(data.stimuli):
+        raise InputError(
+            f"Nothing is left to score without the {counted}. Use other images, or cv=."
+        )
+    examples = listing(sorted(names), most=3)
+    warnings.warn(f"Left out {counted}: {examples}.", ScanpathWarning, stacklevel=1)
+    return data.select(stimulus=sorted(data.stimuli.keys() - names))
+
+
+def _run(
+    entrants: Sequence[Entrant],
+    design: Design,
+    train: GazeData | None,
+    settings: dict[str, Any],
+    running: dict[str, Any],
+) -> Evaluation:
+    scorer = Scorer(
+        design, train, settings["n_samples"], settings["winner_take_all"], settings["seed"]
+    )
+    folds = _folds(design, settings, running)
+    scores = []
+    for fold in range(folds.max() + 1):
+        if settings["cv"]:
+            others = [
+                design.stimulus_of(design.scenes[i]).name for i in np.flatnonzero(folds != fold)
+            ]
+            train = design.data.select(stimulus=others)
+        ready = [
+            entrant.fitted(train, **running)
+            if train is not None and (entrant.learns if settings["cv"] else entrant.needs_fit)
+            else entrant
+            for entrant in entrants
+        ]
+        score, numbers = (
+            functools.partial(scorer.score, entrants=ready),
+            np.flatnonzero(folds == fold),
+        )
+        for views in parallel_map(score, numbers.tolist(), description="Scoring", **running):
+            scores += views
+    result = summarize(design, scores, [entrant.name for entrant in entrants], settings)
+
+    ruled_out = (result.fixations[["spatial_bits", "next_bits"]] <= LEAST_BITS).any(axis=1)
+    for name, count in result.fixations["model"][ruled_out].value_counts().items():
+        message = f"{name} rules out {count:,} fixations, which score {LEAST_BITS:g} bits each."
+        warnings.warn(message, ScanpathWarning, stacklevel=1)
+    return result
+
+
+def _folds(design: Design, settings: dict[str, Any], running: dict[str, Any]) -> np.ndarray:
+    """Each scene's fold. Copies of one image stay together."""
+    if not settings["cv"]:
+        return np.zeros(len(design.scenes), np.intp)
+    prints = _fingerprints(design.data, running)
+    ordered = [prints[design.stimulus_of(scene).name] for scene in design.scenes]
+    record = ImageRecord(ordered)
+    _, images = np.unique([record.find(own) for own in ordered], return_inverse=True)
+    n_folds = check_int("cv", settings["cv"], low=2, high=images.max() + 1)
+    return (np.random.default_rng(settings["seed"]).permutation(images.max() + 1) % n_folds)[images]

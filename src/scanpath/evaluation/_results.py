@@ -1,0 +1,209 @@
+"""From the scores of each image to tables with intervals."""
+
+import warnings
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from .._checks import check_choice
+from ..analysis._agreement import SCALES
+from ..analysis._design import Design
+from ..analysis._fixations import Floats
+from ..data import GazeData
+from ..metrics import MultiMatch
+from ._entrants import HUMAN, REFERENCES
+from ._map_scores import PER_FIXATION
+from ._path_scores import AMPLITUDE_EDGES, N_DIRECTIONS, distribution_distances
+from ._scene import AOI_METRICS, Scores
+
+MAP_METRICS = ("auc", "shuffled_auc", "nss", "cc", "sim", "kl", "spatial_bits", "information_gain")
+PATH_METRICS = ("next_bits", *AOI_METRICS, "scanmatch", "scanmatch_duration")
+MULTIMATCH_METRICS = tuple(f"multimatch_{name}" for name in MultiMatch._fields)
+SACCADE_METRICS = ("amplitude_distance", "direction_distance", "return_rate")
+METRICS = (*MAP_METRICS, *PATH_METRICS, *MULTIMATCH_METRICS, *SACCADE_METRICS)
+N_RESAMPLES = 1000
+
+
+@dataclass(frozen=True, repr=False)
+class Evaluation:
+    """The scores of some models, and of "uniform", "center_bias" and "other_observers".
+
+    Attributes
+    ----------
+    table : DataFrame
+        model, metric, value, ci_low, ci_high. Intervals are 95%, from resampling images.
+    tasks : DataFrame
+        The same for each task.
+    images : DataFrame
+        stimulus, task, model, metric, value, and the weight that the value has in the mean.
+    fixations : DataFrame
+        A row per model and fixation, with the scores that are defined at a fixation.
+    curves : DataFrame
+        task, model, metric, scale, value: AOIP, AOIT and AOIS as the AOIs grow. The "models" in
+        brackets are people's scanpaths from another image or task.
+    saccades : DataFrame
+        model, measure ("amplitude" or "direction"), degrees (a bin's centre), share.
+    data : GazeData
+        What was scored.
+    settings : dict
+    notes : list of str
+    """
+
+    table: pd.DataFrame
+    tasks: pd.DataFrame
+    images: pd.DataFrame
+    fixations: pd.DataFrame
+    curves: pd.DataFrame
+    saccades: pd.DataFrame
+    data: GazeData
+    settings: dict[str, Any]
+    notes: list[str]
+
+    def difference(self, a: str, b: str) -> pd.DataFrame:
+        """Model `a` less model `b`: metric, value, ci_low, ci_high.
+
+        The images are paired, so this can be clear where the models' own intervals overlap.
+        """
+        names = self.table["model"].unique().tolist()
+        models = [check_choice(name, model, names) for name, model in (("a", a), ("b", b))]
+        estimates = _resampled_means(self.images, _resamples(self.images, self.settings["seed"]))
+        shared = [m for m in METRICS if all((model, m) in estimates for model in models)]
+        rows = [(m, *_interval(estimates[a, m] - estimates[b, m])) for m in shared]
+        return pd.DataFrame(rows, columns=["metric", "value", "ci_low", "ci_high"])
+
+    def tables(self) -> dict[str, pd.DataFrame]:
+        """Every table, by name."""
+        return {
+            "scores": self.table,
+            "scores_by_task": self.tasks,
+            "scores_by_image": self.images,
+            "scores_by_fixation": self.fixations,
+            "scores_by_scale": self.curves,
+            "saccades": self.saccades,
+        }
+
+
+def summarize(
+    design: Design, scores: Sequence[Scores], names: Sequence[str], settings: dict[str, Any]
+) -> Evaluation:
+    models, stimuli = [*names, *REFERENCES], list(design.data.stimuli)
+    images = pd.DataFrame(
+        [
+            (stimuli[s.stimulus], design.levels[s.task], *row)
+            for s in scores
+            for row in _image_rows(s)
+        ],
+        columns=["stimulus", "task", "model", "metric", "value", "weight"],
+    )
+
+    def table(task: str | None) -> pd.DataFrame:
+        own = images if task is None else images[images["task"] == task]
+        resamples = _resamples(own, settings["seed"])
+        estimates = _resampled_means(own, resamples)
+        views = [s for s in scores if task in (None, design.levels[s.task])]
+        for model in models:
+            if drawn := [s for s in views if model in s.saccades]:
+                counts = resamples[[stimuli[s.stimulus] for s in drawn]].to_numpy()
+                histograms = counts @ np.array([s.saccades[model] for s in drawn]).swapaxes(0, 1)
+                estimates |= {(model, m): v for m, v in distribution_distances(*histograms).items()}
+        keys = [(model, m) for model in models for m in METRICS if (model, m) in estimates]
+        rows = [
+            (*key, *_interval(estimates[key])) for key in keys if not np.isnan(estimates[key][0])
+        ]
+        return pd.DataFrame(rows, columns=["model", "metric", "value", "ci_low", "ci_high"])
+
+    tasks = pd.concat({task: table(task) for task in images["task"].unique()}, names=["task", None])
+    return Evaluation(
+        table(None),
+        tasks.reset_index("task").reset_index(drop=True),
+        images,
+        _fixation_table(design, scores, models),
+        _curves(design, scores),
+        _saccades(scores, models),
+        design.data,
+        settings,
+        [],
+    )
+
+
+def _image_rows(scores: Scores) -> list[tuple[str, str, float, int]]:
+    rows = []
+    for model, (fixations, comparison) in scores.maps.items():
+        means = zip(PER_FIXATION, fixations.mean(axis=0), strict=True)
+        rows += [(model, metric, mean, len(fixations)) for metric, mean in means]
+        rows += [(model, *item, 1) for item in (comparison._asdict() if comparison else {}).items()]
+    rows += [(model, *item, 1) for model, values in scores.paths.items() for item in values.items()]
+    return [row for row in rows if not np.isnan(row[2])]
+
+
+def _resamples(images: pd.DataFrame, seed: int) -> pd.DataFrame:
+    """How often each stimulus is drawn in each resample. The first row is the data as they are."""
+    names = np.sort(images["stimulus"].unique())
+    shares = np.full(len(names), 1 / len(names))
+    draws = np.random.default_rng(seed).multinomial(
+        len(names), shares, N_RESAMPLES * (len(names) > 1)
+    )
+    return pd.DataFrame(np.vstack([np.ones(len(names)), draws]), columns=names)
+
+
+def _resampled_means(images: pd.DataFrame, resamples: pd.DataFrame) -> dict[Any, Floats]:
+    totals = images.assign(value=images["value"] * images["weight"]).pivot_table(
+        ["value", "weight"], "stimulus", ["model", "metric"], "sum", fill_value=0
+    )
+    sums, weights = (resamples @ totals[name] for name in ("value", "weight"))
+    return {key: column.to_numpy() for key, column in (sums / weights).items()}
+
+
+def _interval(estimates: Floats) -> tuple[float, float, float]:
+    with warnings.catch_warnings(action="ignore"):  # one image has no interval
+        low, high = np.nanquantile(np.append(estimates[1:], np.nan), (0.025, 0.975))
+    return estimates[0], low, high
+
+
+def _fixation_table(design: Design, scores: Sequence[Scores], models: list[str]) -> pd.DataFrame:
+    frame = design.data.to_frame().iloc[:, :7]
+    rows = np.concatenate([s.rows for s in scores])
+    order, parts = rows.argsort(), []
+    for model in (model for model in models if model in scores[0].maps):
+        values = np.concatenate([s.maps[model].fixations for s in scores])[order]
+        parts.append(
+            frame.iloc[rows[order]].assign(
+                model=model, **dict(zip(PER_FIXATION, values.T, strict=True))
+            )
+        )
+    return pd.concat(parts, ignore_index=True)
+
+
+def _curves(design: Design, scores: Sequence[Scores]) -> pd.DataFrame:
+    curves: dict[tuple[int, str], list[Floats]] = {}
+    for view in sorted(scores, key=lambda view: view.task):
+        for model, values in view.curves.items():
+            curves.setdefault((view.task, model), []).append(values)
+    rows = [
+        (design.levels[task], model, AOI_METRICS[metric], SCALES[scale], value)
+        for (task, model), values in curves.items()
+        for (metric, scale), value in np.ndenumerate(np.mean(values, axis=0))
+    ]
+    return pd.DataFrame(rows, columns=["task", "model", "metric", "scale", "value"])
+
+
+def _saccades(scores: Sequence[Scores], models: list[str]) -> pd.DataFrame:
+    centers = {
+        "amplitude": AMPLITUDE_EDGES[:-1] + AMPLITUDE_EDGES[1] / 2,
+        "direction": np.arange(N_DIRECTIONS) * 360 / N_DIRECTIONS,
+    }
+    rows = []
+    for model in models:
+        # The observers' two halves together are everyone.
+        drawn = [s.saccades[model][: 1 + (model == HUMAN)] for s in scores if model in s.saccades]
+        if np.any(drawn):
+            parts = np.split(np.sum(drawn, axis=(0, 1)), [-N_DIRECTIONS])
+            for (measure, degrees), counts in zip(centers.items(), parts, strict=True):
+                rows += [
+                    (model, measure, *pair)
+                    for pair in zip(degrees, counts / counts.sum(), strict=True)
+                ]
+    return pd.DataFrame(rows, columns=["model", "measure", "degrees", "share"])

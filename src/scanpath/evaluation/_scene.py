@@ -1,0 +1,204 @@
+"""Scoring every model on one stimulus."""
+
+import dataclasses
+from collections.abc import Sequence
+
+import numpy as np
+
+from ..analysis import _probes
+from ..analysis._agreement import SCALES
+from ..analysis._agreement_scores import Group, Probes, aoi_scores
+from ..analysis._design import Design, split_by
+from ..analysis._fixations import Fixations, Floats, Indices
+from ..aoi import AOIModel
+from ..data import GazeData
+from ..models import MapPrediction, Prediction, WinnerTakeAll
+from ..models._baselines import count_places, smooth_places
+from ..models._prediction import log_likelihoods
+from . import _path_scores
+from ._entrants import CENTER_BIAS, HUMAN, UNIFORM, Entrant
+from ._map_scores import MapScores, Target
+
+AOI_METRICS = ("aoip", "aoit", "aois")
+_MOST_SHUFFLED = 20_000
+
+
+@dataclasses.dataclass
+class Scores:
+    """One task on one stimulus, by model."""
+
+    stimulus: int
+    task: int
+    rows: Indices  # of the fixations, in the data's table
+    maps: dict[str, MapScores] = dataclasses.field(default_factory=dict)
+    paths: dict[str, dict[str, float]] = dataclasses.field(default_factory=dict)
+    curves: dict[str, Floats] = dataclasses.field(default_factory=dict)  # (metrics, scales)
+    # Saccade histograms: the model's, and the human ones to compare them with.
+    saccades: dict[str, tuple[Floats, Floats]] = dataclasses.field(default_factory=dict)
+
+
+class Scorer:
+    """What the scenes of one evaluation share."""
+
+    def __init__(
+        self,
+        design: Design,
+        train: GazeData | None,
+        n_samples: int,
+        winner_take_all: bool,
+        seed: int,
+    ) -> None:
+        self._design, self._n_samples, self._seed = design, n_samples, seed
+        self._winner_take_all = winner_take_all
+        rng = np.random.default_rng(seed)
+        self._donors = _probes.choose_donors(design, rng)
+        self._paths = design.data.paths(gaps=True)
+        self._durations = np.concatenate(design.data.paths(durations=True))[:, 2]
+        self._shares = _shares(design)
+        some = rng.permutation(len(self._shares))[:_MOST_SHUFFLED]
+        self._shuffled = self._shares[some], design.fixations.spread(design.stimulus)[some]
+        # The centre bias comes from the training data, or else from the other images.
+        self._leave_out = train is None or not set(design.levels) <= set(train.tasks)
+        source = design if train is None or self._leave_out else Design(train, "task")
+        shares, levels = _shares(source), source.fixations.spread(source.level)
+        self._places = [
+            count_places(shares[levels == source.levels.index(t)]) for t in design.levels
+        ]
+
+    def score(self, number: int, entrants: Sequence[Entrant]) -> list[Scores]:
+        design, scene = self._design, self._design.scenes[number]
+        stimulus, results = design.stimulus_of(scene), []
+        if stimulus.image is not None and any(entrant.needs_images for entrant in entrants):
+            stimulus = dataclasses.replace(stimulus, image=stimulus.load_image())
+        for own in (scene[part] for part in split_by(design.level[scene])):
+            level, fixations = design.level[own[0]], design.fixations.take(own)
+            task, rng = design.levels[level], np.random.default_rng([self._seed, number, level])
+            places = self._places[level]
+            if self._leave_out:
+                places = places - count_places(fixations.points / stimulus.size)
+            center_bias = MapPrediction(smooth_places(places, stimulus, 1), stimulus, task)
+            predictions = {entrant.name: entrant.predict(stimulus, task) for entrant in entrants}
+            predictions[UNIFORM] = MapPrediction(np.ones(stimulus.size[::-1]), stimulus, task)
+            predictions[CENTER_BIAS] = center_bias
+
+            scores = Scores(design.stimulus[own[0]], level, fixations.rows)
+            observers = np.unique(design.subject[own], return_inverse=True)[1]
+            group = Group(fixations, observers, stimulus)
+            first_half = rng.permutation(observers.max() + 1)[observers] % 2 == 0
+            self._score_maps(scores, own, group, first_half, predictions, center_bias.saliency)
+            if self._n_samples and observers.any():
+                self._score_paths(scores, scene, own, group, first_half, predictions, rng)
+            results.append(scores)
+        return results
+
+    def _score_maps(
+        self,
+        scores: Scores,
+        own: Indices,
+        group: Group,
+        first_half: np.ndarray,
+        predictions: dict[str, Prediction | GazeData],
+        center_bias: Floats,
+    ) -> None:
+        fixations, (shuffled, origins) = group.fixations, self._shuffled
+        target = Target(
+            group.stimulus, fixations.points, shuffled[origins != scores.stimulus], center_bias
+        )
+        paths = [self._paths[scanpath] for scanpath in self._design.scanpaths[own]]
+        for name, prediction in predictions.items():
+            if isinstance(prediction, Prediction):
+                sequential = None
+                if type(prediction) is not MapPrediction:
+                    sequential = log_likelihoods(
+                        prediction, paths, self._design.data.first_fixation
+                    )
+                scores.maps[name] = target.score(prediction.saliency, sequential)
+        scores.maps[HUMAN] = target.score_observers(
+            *map(fixations.spread, (group.observers, first_half))
+        )
+
+    def _score_paths(
+        self,
+        scores: Scores,
+        scene: Indices,
+        own: Indices,
+        group: Group,
+        first_half: np.ndarray,
+        predictions: dict[str, Prediction | GazeData],
+        rng: np.random.Generator,
+    ) -> None:
+        humans, durations = group.fixations, self._durations[group.fixations.rows]
+        entries = {HUMAN: (Probes(humans, group.observers), durations)}
+        for name, prediction in predictions.items():
+            given = isinstance(prediction, GazeData)
+            samples = (
+                prediction
+                if isinstance(prediction, GazeData)
+                else self._draw(name, prediction, group, scores)
+            )
+            if (entry := _path_scores.to_probes(samples, group, cut=not given)) is not None:
+                entries[name] = entry
+
+        geometry = group.stimulus.pixels_per_degree
+        everyone = _path_scores.saccade_counts(humans, geometry)
+        half = _path_scores.saccade_counts(humans.take(np.flatnonzero(first_half)), geometry)
+        for name, (probes, times) in entries.items():
+            scores.paths[name] = _path_scores.alignment_scores(probes, times, group, durations)
+            scores.paths[name]["return_rate"] = _path_scores.return_rate(probes.fixations, geometry)
+            scores.saccades[name] = (
+                _path_scores.saccade_counts(probes.fixations, geometry),
+                everyone,
+            )
+        scores.saccades[HUMAN] = half, everyone - half
+        self._score_aois(
+            scores, scene, own, {name: entry[0] for name, entry in entries.items()}, rng
+        )
+
+    def _draw(self, name: str, prediction: Prediction, group: Group, scores: Scores) -> GazeData:
+        if self._winner_take_all and name not in (UNIFORM, CENTER_BIAS):
+            prediction = WinnerTakeAll(prediction.saliency, group.stimulus, prediction.task)
+        n = len(group.observers)
+        # A seed of its own keeps a model's scores the same whatever others are beside it.
+        rng = np.random.default_rng([self._seed, scores.stimulus, scores.task, 1])
+        longest = int(group.fixations.lengths.max())
+        return prediction.sample(-(-self._n_samples // n) * n, longest, random_state=rng)
+
+    def _score_aois(
+        self,
+        scores: Scores,
+        scene: Indices,
+        own: Indices,
+        entries: dict[str, Probes],
+        rng: np.random.Generator,
+    ) -> None:
+        """All against the same AOIs, with the paper's cross-stimulus and cross-task controls."""
+        design = self._design
+        group, controls, _, conditions = _probes.set_up(design, scene, own, self._donors, rng)
+        names = {_probes.CONDITIONS.index("cross_stimulus"): "(another image)"}
+        names |= {
+            len(_probes.CONDITIONS) + i: f"(task {task})" for i, task in enumerate(design.levels)
+        }
+        for code, name in names.items():
+            if len(chosen := np.flatnonzero(conditions == code)):
+                entries[name] = Probes(controls.fixations.take(chosen), controls.without[chosen])
+        fixations, without = zip(*entries.values(), strict=True)
+        probes = Probes(Fixations.join(fixations), np.concatenate(without))
+        model, scales = AOIModel(random_state=rng, n_jobs=1), np.array(SCALES)
+        values = aoi_scores(group, probes, model, scales, _probes.groups_of(design, scene)[1])[
+            :, 1:
+        ]
+        for name, part in zip(
+            entries, np.split(values, np.cumsum(list(map(len, without)))), strict=False
+        ):
+            scores.curves[name] = curves = part.mean(axis=0).reshape(len(AOI_METRICS), -1)
+            if name in scores.paths:
+                scores.paths[name] = (
+                    dict(zip(AOI_METRICS, curves[:, SCALES.index(2)], strict=True))
+                    | scores.paths[name]
+                )
+
+
+def _shares(design: Design) -> Floats:
+    """Each fixation as shares of its image's width and height."""
+    sizes = np.array([stimulus.size for stimulus in design.stimuli])
+    return design.fixations.points / design.fixations.spread(sizes[design.stimulus])

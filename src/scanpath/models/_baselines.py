@@ -1,0 +1,150 @@
+"""Predictors that never look at the image."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .._checks import check_array, check_float
+from .._errors import InputError
+from .._progress import Progress
+from ..data import GazeData, Stimulus, only_stimulus
+from ._grid import Floats
+from ._prediction import MapPrediction
+from ._predictor import Arrays, Predictor
+
+_BINS = 128
+_UNIFORM_FIXATIONS = 5  # so that no place is impossible
+
+
+class _Blind(Predictor):
+    needs_images = False
+
+    def __init__(self, *, n_jobs: int | None = None, progress: Progress = False) -> None:
+        self.n_jobs = n_jobs
+        self.progress = progress
+
+
+class Uniform(_Blind):
+    """Every pixel alike. Its samples are the paper's random scanpaths."""
+
+    kind = "uniform"
+
+    def _fit(self, tasks: list[list[GazeData]]) -> None:
+        """There is nothing to learn but the tasks' names, and no image counts as seen."""
+        self.training_images_ = type(self.training_images_)()
+
+    def _predict(self, stimulus: Stimulus, task: int) -> MapPrediction:
+        return MapPrediction(np.ones(stimulus.size[::-1]), stimulus, self.tasks_[task])
+
+    def _arrays(self) -> Arrays:
+        return {}
+
+    def _restore(self, arrays: Arrays, n_tasks: int) -> None:
+        """Nothing was saved."""
+
+
+class CenterDistance(_Blind):
+    """The paper's central bias: in inverse proportion to the distance from the centre.
+
+    The paper does not say how it avoids dividing by zero. We add an offset, chosen by likelihood.
+
+    Attributes
+    ----------
+    offsets_ : (n_tasks,) array
+        In units of the image's diagonal.
+    """
+
+    kind = "center_distance"
+
+    def _fit(self, tasks: list[list[GazeData]]) -> None:
+        offsets = np.geomspace(0.002, 0.5, 25)
+        cells = (np.stack(np.indices((48, 48)), axis=-1).reshape(-1, 2) + 0.5) / 48
+
+        def likelihoods(view: GazeData) -> Floats:
+            stimulus, points = only_stimulus(view), view.sequences().points
+            seen, anywhere = (
+                1 / (_distances(stimulus, *places.T)[:, None] + offsets)
+                for places in (points, cells * stimulus.size)
+            )
+            return np.log(seen / anywhere.mean(axis=0)).sum(axis=0)
+
+        self.offsets_ = offsets[[np.argmax(sum(map(likelihoods, views))) for views in tasks]]
+
+    def _predict(self, stimulus: Stimulus, task: int) -> MapPrediction:
+        y, x = np.ogrid[: stimulus.height, : stimulus.width]
+        weights = 1 / (_distances(stimulus, x + 0.5, y + 0.5) + self.offsets_[task])
+        return MapPrediction(weights, stimulus, self.tasks_[task])
+
+    def _arrays(self) -> Arrays:
+        return {"offsets": self.offsets_}
+
+    def _restore(self, arrays: Arrays, n_tasks: int) -> None:
+        self.offsets_ = check_array("offsets", arrays["offsets"], (n_tasks,))
+        check_float("offsets", self.offsets_.min())
+
+
+def _distances(stimulus: Stimulus, x: NDArray[Any], y: NDArray[Any]) -> Floats:
+    squares = (x - stimulus.center[0]) ** 2 + (y - stimulus.center[1]) ** 2
+    return np.sqrt(squares) / np.hypot(*stimulus.size)
+
+
+class CenterBias(_Blind):
+    """The density of all training fixations, in proportion to the image's width and height.
+
+    Parameters
+    ----------
+    bandwidth : float
+        The standard deviation of the Gaussian that smooths them, in degrees.
+    n_jobs, progress
+        As for the other predictors.
+
+    Attributes
+    ----------
+    counts_ : (n_tasks, 128, 128) array
+    """
+
+    kind = "center_bias"
+
+    def __init__(
+        self, *, bandwidth: float = 1.0, n_jobs: int | None = None, progress: Progress = False
+    ) -> None:
+        super().__init__(n_jobs=n_jobs, progress=progress)
+        self.bandwidth = bandwidth
+
+    def _fit(self, tasks: list[list[GazeData]]) -> None:
+        shares = [[v.sequences().points / only_stimulus(v).size for v in views] for views in tasks]
+        self.counts_ = np.array([count_places(np.concatenate(task)) for task in shares])
+
+    def _predict(self, stimulus: Stimulus, task: int) -> MapPrediction:
+        weights = smooth_places(self.counts_[task], stimulus, self.bandwidth)
+        return MapPrediction(weights, stimulus, self.tasks_[task])
+
+    def _arrays(self) -> Arrays:
+        return {"counts": self.counts_}
+
+    def _restore(self, arrays: Arrays, n_tasks: int) -> None:
+        self.counts_ = check_array("counts", arrays["counts"], (n_tasks, _BINS, _BINS))
+        if self.counts_.min() < 0:
+            raise InputError("its counts are negative")
+
+
+def count_places(shares: Floats) -> Floats:
+    """A histogram of (n, 2) positions that are given as shares of the width and height."""
+    x, y = np.minimum(shares * _BINS, _BINS - 1).astype(np.intp).T
+    return np.bincount(y * _BINS + x, minlength=_BINS**2).reshape(_BINS, _BINS).astype(np.float64)
+
+
+def smooth_places(counts: Floats, stimulus: Stimulus, bandwidth: float) -> Floats:
+    """Such a histogram as a density over a stimulus's pixels."""
+    sigma = check_float("bandwidth", bandwidth) * stimulus.pixels_per_degree
+
+    def spread(side: int) -> Floats:
+        offsets = np.arange(side)[:, None] + 0.5 - (np.arange(_BINS) + 0.5) * side / _BINS
+        bumps = np.exp(-0.5 * np.minimum((offsets / max(sigma, side / _BINS)) ** 2, 200))
+        return bumps / bumps.sum(axis=0).max()
+
+    density = spread(stimulus.height) @ counts @ spread(stimulus.width).T
+    density += _UNIFORM_FIXATIONS / density.size
+    density *= 1 / density.sum()
+    return density

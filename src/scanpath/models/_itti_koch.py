@@ -1,0 +1,147 @@
+"""Bottom-up saliency from centre-surround contrasts."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import ndimage
+
+from .._checks import check_choice, check_float
+from .._progress import Progress
+from ..data import Stimulus
+from ._calibrated import CalibratedPredictor
+from ._grid import resample, stretch
+from ._winner import MEMORY, PROXIMITY, RADIUS, WinnerTakeAll
+
+Plane = NDArray[np.float32]
+
+_PAIRS = [(center, center + delta) for center in (2, 3, 4) for delta in (3, 4)]
+_OUTPUT_LEVEL = 4
+_BINOMIAL = np.array([1, 5, 10, 10, 5, 1]) / 32
+
+
+class IttiKoch(CalibratedPredictor):
+    """The saliency model of Itti, Koch & Niebur (PAMI 1998), with winner-take-all scanpaths.
+
+    Nine-level pyramids of intensity, two colour opponencies and four Gabor orientations give 42
+    centre-surround maps, which are normalised and summed. `fit` only learns how the sum becomes a
+    probability. For the simplified attention stage, see `WinnerTakeAll`.
+
+    Parameters
+    ----------
+    resolution : float
+        Pixels per degree at the pyramids' base.
+    normalization : {"peaks", "iterative"}
+        That of 1998, by the mean of the local maxima, or the difference-of-Gaussians competition
+        of Itti & Koch (Vision Research 2000), run for three rounds.
+    radius, memory, proximity
+        As for `WinnerTakeAll`.
+    n_jobs, progress
+        As for the other predictors.
+    """
+
+    kind = "itti_koch"
+
+    def __init__(
+        self,
+        *,
+        resolution: float = 24.0,
+        normalization: str = "peaks",
+        radius: float = RADIUS,
+        memory: int = MEMORY,
+        proximity: float = PROXIMITY,
+        n_jobs: int | None = None,
+        progress: Progress = False,
+    ) -> None:
+        self.resolution = resolution
+        self.normalization = normalization
+        self.radius = radius
+        self.memory = memory
+        self.proximity = proximity
+        self.n_jobs = n_jobs
+        self.progress = progress
+
+    def _scores(self, stimulus: Stimulus, task: int) -> Plane:
+        image = resample(stimulus, min(check_float("resolution", self.resolution), 64))
+        return conspicuities(image, self.normalization).mean(axis=0)
+
+    def _predict(self, stimulus: Stimulus, task: int) -> WinnerTakeAll:
+        weights = self._weights(stimulus, task, self._scores(stimulus, task))
+        attention: dict[str, Any] = {n: getattr(self, n) for n in ("radius", "memory", "proximity")}
+        return WinnerTakeAll(weights, stimulus, self.tasks_[task], **attention)
+
+
+def conspicuities(image: NDArray[np.uint8], normalization: str = "peaks") -> Plane:
+    """(3, rows, columns) normalised maps of intensity, colour and orientation."""
+    normalize = _NORMALIZATIONS[check_choice("normalization", normalization, _NORMALIZATIONS)]
+    rgb = np.moveaxis(image, 2, 0).astype(np.float32, order="C") / 255
+    intensity = rgb.mean(axis=0)
+    # Hue is separated from brightness, and cannot be seen in the dark.
+    r, g, b = rgb * np.where(intensity > intensity.max() / 10, 1 / np.maximum(intensity, 1e-6), 0)
+    red, green, blue, yellow = np.maximum(
+        [r - (g + b) / 2, g - (r + b) / 2, b - (r + g) / 2, np.minimum(r, g) - b], 0
+    )
+    intensities = _pyramid(intensity)
+    shape = intensities[_OUTPUT_LEVEL].shape
+
+    def across_scales(levels: dict[int, Plane]) -> Plane:
+        contrasts = (np.abs(levels[c] - stretch(levels[s], levels[c].shape)) for c, s in _PAIRS)
+        return np.sum([stretch(normalize(contrast), shape) for contrast in contrasts], axis=0)
+
+    color = across_scales(_pyramid(red - green)) + across_scales(_pyramid(blue - yellow))
+    orientations = [
+        normalize(across_scales({n: _gabor(level, angle) for n, level in intensities.items()}))
+        for angle in np.arange(4) * np.pi / 4
+    ]
+    channels = across_scales(intensities), color, np.sum(orientations, axis=0)
+    return np.array([normalize(channel) for channel in channels])
+
+
+def _pyramid(plane: Plane) -> dict[int, Plane]:
+    """Levels 2 to 8."""
+    levels = {}
+    for level in range(1, 9):
+        for _ in range(2):
+            plane = ndimage.correlate1d(plane, _BINOMIAL, origin=-1, mode="nearest")[:, ::2].T
+        levels[level] = plane
+    del levels[1]
+    return levels
+
+
+def _gabor(plane: Plane, angle: float) -> Plane:
+    """The energy of a filter with a period of 7 pixels, which ignores the mean."""
+    offsets = np.arange(-4, 5)
+    envelope = np.exp(-0.5 * (offsets / 2.3) ** 2)
+    envelope /= envelope.sum()
+    waves = [envelope * np.exp(2j * np.pi / 7 * offsets * f(angle)) for f in (np.sin, np.cos)]
+
+    def filtered(down: NDArray[Any], across: NDArray[Any]) -> NDArray[Any]:
+        rows = ndimage.correlate1d(plane, across, mode="nearest")
+        return ndimage.correlate1d(rows, down, axis=0, mode="nearest")
+
+    return np.abs(filtered(*waves) - np.prod(np.sum(waves, axis=1)) * filtered(envelope, envelope))
+
+
+def _to_unit_range(plane: Plane) -> Plane:
+    plane = plane - plane.min()
+    return plane / plane.max() if plane.max() > 1e-5 else plane * 0
+
+
+def _by_peaks(plane: Plane) -> Plane:
+    plane = _to_unit_range(plane)
+    peaks = plane[(plane == ndimage.maximum_filter(plane, 3)) & (plane > 0.1)]
+    others = (peaks.sum() - 1) / (len(peaks) - 1) if len(peaks) > 1 else 0
+    return plane * (1 - others) ** 2
+
+
+def _by_competition(plane: Plane) -> Plane:
+    plane, width = _to_unit_range(plane), plane.shape[1]
+    for _ in range(3):
+        # The wide Gaussian is smooth enough to be applied at a low resolution.
+        small = ndimage.gaussian_filter(stretch(plane, (-(-16 * len(plane) // width), 16)), 4)
+        excitation = 0.5**2 * ndimage.gaussian_filter(plane, 0.02 * width)
+        plane = np.maximum(plane + excitation - 1.5**2 * stretch(small, plane.shape) - 0.02, 0)
+    return plane
+
+
+_NORMALIZATIONS = {"peaks": _by_peaks, "iterative": _by_competition}
