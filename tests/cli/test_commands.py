@@ -55,6 +55,21 @@ def test_analyze(run, study, squares):
     assert "not from this analysis: comparison.csv" in printed.err
 
 
+def test_evaluate(run, study, squares):
+    run("train", study, "-m", "detector", "-o", "mine.npz")
+    result = json.loads(run("evaluate", study, "-m", "mine.npz", "-m", "judd", "--json").out)
+    splits = {split: squares.select(split=split) for split in squares.splits}
+    expected = sp.evaluate(["mine.npz", "judd"], splits["test"], train=splits["train"])
+    assert_allclose(pd.DataFrame(result["scores"])["value"], expected["value"], atol=1e-9)
+    page = Path("scanpath-evaluation/evaluation.html").read_text(encoding="utf-8")
+    assert f"{expected['value'][0]:.3f}<br>" in page
+    assert "Task: rings" in page
+    assert (
+        "trained on" in run("evaluate", study, "-m", "mine.npz", "--split", "train", status=2).err
+    )
+    assert "center_distance" in run("evaluate", study, "-m", "center_distance", "--cv", 2).out
+
+
 def test_names_stay_text(run, rng):
     name = "=cmd|../$\\x$ [red]\x1b[2J"
     frame = pd.DataFrame(rng.uniform(10, 90, (12, 2)), columns=["x", "y"])
@@ -110,6 +125,7 @@ def test_train_respects_a_split_column_in_the_table(run, study, squares):
         ("analyze STUDY --by age", "got 'age'"),
         ("analyze STUDY --metric other", "got 'other'"),
         ("analyze STUDY --aois bad.csv", "'aoi'"),
+        ("evaluate STUDY", "--paper"),
         ("train STUDY -o bad.csv", ".npz"),
         ("train STUDY --model other", "'detector', 'irl'"),
         ("train STUDY --model detector --cell-size 1", "does not apply"),

@@ -8,7 +8,7 @@ from typing import Annotated
 import typer
 
 from .._errors import InputError, ScanpathWarning
-from . import _analyze, _aoi, _demo, _info, _predict, _train
+from . import _analyze, _aoi, _demo, _evaluate, _info, _predict, _train
 from ._output import note
 
 app = typer.Typer(
@@ -19,7 +19,15 @@ app = typer.Typer(
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-for command in (_demo.demo, _info.info, _aoi.aoi, _analyze.analyze, _train.train, _predict.predict):
+for command in (
+    _demo.demo,
+    _info.info,
+    _aoi.aoi,
+    _analyze.analyze,
+    _train.train,
+    _evaluate.evaluate,
+    _predict.predict,
+):
     app.command()(command)
 
 

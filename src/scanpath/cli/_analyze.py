@@ -46,11 +46,12 @@ def analyze(
     from .. import analysis, report
     from ..analysis._compare import check_metrics
     from ..aoi import load_aois
-    from ..report._page import output_files
+    from ..report._write import ANALYSIS_FILES
 
     # Saved AOIs are written back unchanged, so they may be in the output folder.
     drawn = [aois] if aois and aois.suffix.lower() != ".npz" else []
-    protect_inputs(output_files(output), [*study.data, *drawn])
+    targets = [output / name for name in ANALYSIS_FILES]
+    protect_inputs(targets, [*study.data, *drawn])
     data, areas = study.read(), None if aois is None else load_aois(aois)
     make_folder(output)
     result = analysis.analyze(
@@ -69,7 +70,7 @@ def analyze(
     )
     title = title or f"Eye movements in {study.data[0].resolve().stem}"
     files = report.write(result, output, title=title, n_jobs=n_jobs, progress=not quiet)
-    if stale := [path.name for path in output_files(output) if path.exists() and path not in files]:
+    if stale := [path.name for path in targets if path.exists() and path not in files]:
         note(f"Note: These files in {output} are not from this analysis: {', '.join(stale)}.")
     if as_json:
         tables = result.tables()

@@ -16,7 +16,8 @@ if TYPE_CHECKING:
 _SPELLINGS = {
     r"columns=\{'(\w+)': \.\.\.\}": r"--column \1=HEADER",
     r", or (as )?a mapping from stimulus names to paths or arrays": "",
-    r"\b(images|encoding|task)=(?=[ ,.;]|$)": r"--\1",
+    r"\b(images|encoding|task|cv)=(?=[ ,.;]|$)": r"--\1",
+    r"\btrain=(?=[ ,.;]|$)": "a study with a train split,",
     r"\b(image|first)_(size|fixation)=(?=[ ,.;]|$)": r"--\1-\2",
     r"\bpixels_per_degree=(?=[ ,.;]|$)": "--pixels-per-degree",
 }

@@ -9,11 +9,10 @@ from typer import Option
 from .._errors import InputError
 from ._options import Jobs, Json, Quiet, Seed, Study, reads_study
 from ._output import make_folder, note, show_json, show_table
+from ._splits import TRAINING_NAMES, VALIDATION_NAMES, ask_for_split, named_split
 
 if TYPE_CHECKING:
     from ..data import GazeData
-
-_VALIDATION_NAMES = ("validation", "valid", "val", "dev")
 
 
 @reads_study
@@ -92,12 +91,9 @@ def train(
 
 def _divide(data: "GazeData") -> tuple["GazeData", "GazeData | None"]:
     """The training and validation splits, so that test images are never trained on unasked."""
-    from .._checks import listing
-
-    if not (splits := data.splits):
+    if not data.splits:
         return data, None
-    training = [split for split in splits if split.lower() in ("train", "training")]
-    if not training:
-        raise InputError(f"Say which split to train on with --split: {listing(splits)}.")
-    validation = [split for split in splits if split.lower() in _VALIDATION_NAMES]
-    return data.select(split=training), data.select(split=validation) if validation else None
+    training = named_split(data, TRAINING_NAMES)
+    if training is None:
+        raise ask_for_split(data, "train on")
+    return training, named_split(data, VALIDATION_NAMES)

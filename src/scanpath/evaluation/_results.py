@@ -25,6 +25,14 @@ MULTIMATCH_METRICS = tuple(f"multimatch_{name}" for name in MultiMatch._fields)
 SACCADE_METRICS = ("amplitude_distance", "direction_distance", "return_rate")
 METRICS = (*MAP_METRICS, *PATH_METRICS, *MULTIMATCH_METRICS, *SACCADE_METRICS)
 N_RESAMPLES = 1000
+TABLES = {
+    "scores": "table",
+    "scores_by_task": "tasks",
+    "scores_by_image": "images",
+    "scores_by_fixation": "fixations",
+    "scores_by_scale": "curves",
+    "saccades": "saccades",
+}
 
 
 @dataclass(frozen=True, repr=False)
@@ -76,14 +84,7 @@ class Evaluation:
 
     def tables(self) -> dict[str, pd.DataFrame]:
         """Every table, by name."""
-        return {
-            "scores": self.table,
-            "scores_by_task": self.tasks,
-            "scores_by_image": self.images,
-            "scores_by_fixation": self.fixations,
-            "scores_by_scale": self.curves,
-            "saccades": self.saccades,
-        }
+        return {name: getattr(self, attribute) for name, attribute in TABLES.items()}
 
 
 def summarize(

@@ -1,5 +1,6 @@
 """Figures. Each function draws on the matplotlib axes `ax`, or on new ones, and returns them."""
 
+from ._evaluation import model_curves, saccades, scores
 from ._results import clusters, comparison, confusion, roc, scale_curves
 from ._stimulus import aois, heatmap, saliency, scanpaths
 
@@ -9,8 +10,11 @@ __all__ = [
     "comparison",
     "confusion",
     "heatmap",
+    "model_curves",
     "roc",
+    "saccades",
     "saliency",
     "scale_curves",
     "scanpaths",
+    "scores",
 ]

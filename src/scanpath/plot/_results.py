@@ -124,6 +124,10 @@ def clusters(clustering: "Clustering", *, ax: Axes | None = None) -> Axes:
 def metric_name(metric: str) -> str:
     names = {"spatial": "Fixations", "saccades": "Saccades", "scanmatch": "ScanMatch", "auc": "AUC"}
     names |= {"hmm_bits": "HMM bits", "p_statistic": "p-statistic"}
+    names |= {"shuffled_auc": "Shuffled AUC", "spatial_bits": "Map bits", "next_bits": "Next bits"}
+    names |= {"information_gain": "Info. gain", "scanmatch_duration": "ScanMatch with durations"}
+    if metric.endswith(("_distance", "_rate")):
+        return metric.replace("_", " ").capitalize()
     if metric.startswith("multimatch_"):
         return metric.replace("multimatch_", "MultiMatch ")
     return names.get(metric, metric.upper())

@@ -13,6 +13,8 @@ from matplotlib.figure import Figure
 
 from .. import plot
 from ..analysis import Analysis
+from ..evaluation import Evaluation
+from ..evaluation._scene import AOI_METRICS
 
 _NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f]")
 
@@ -25,7 +27,7 @@ def charts(analysis: Analysis) -> dict[str, list[str]]:
         found["roc"] = [_svg([partial(plot.roc, agreement, group)], 3.5, 3.3) for group in groups]
         found["curves"] = [
             _svg(
-                [partial(plot.scale_curves, agreement, m, group) for m in ("aoip", "aoit", "aois")],
+                [partial(plot.scale_curves, agreement, m, group) for m in AOI_METRICS],
                 11,
                 3.1,
             )
@@ -44,6 +46,19 @@ def charts(analysis: Analysis) -> dict[str, list[str]]:
     if analysis.clustering is not None:
         found["clusters"] = [_svg([partial(plot.clusters, analysis.clustering)], 7, 3.2)]
     return found
+
+
+def evaluation_charts(evaluation: Evaluation) -> dict[str, list[str]]:
+    partial, table = functools.partial, evaluation.table
+    height = 1 + 0.28 * table["model"].nunique()
+    headline = [partial(plot.scores, evaluation, m) for m in ("auc", "spatial_bits", "next_bits")]
+    found = {"scores": [_svg(headline, 11, height, sharey=True)]}
+    found["curves"] = [
+        _svg([partial(plot.model_curves, evaluation, m, task) for m in AOI_METRICS], 11, 3.4)
+        for task in evaluation.curves["task"].unique()
+    ]
+    shapes = [partial(plot.saccades, evaluation, m) for m in ("amplitude", "direction")]
+    return found | {"saccades": [_svg(shapes, 11, 3.2)] if len(evaluation.saccades) else []}
 
 
 def _svg(panels: Sequence[Callable[..., Any]], width: float, height: float, **layout: Any) -> str:

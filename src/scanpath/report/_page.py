@@ -1,4 +1,4 @@
-"""Filling the page's template, and writing the results' folder."""
+"""Filling the pages' templates."""
 
 import math
 from importlib.metadata import version
@@ -8,21 +8,23 @@ from typing import Any
 import jinja2
 import pandas as pd
 
-from .._errors import InputError
 from .._progress import Progress
 from ..analysis import Analysis
 from ..analysis._probes import N_RANDOM
-from ..aoi import AOIModel, AOISet, _selection
+from ..aoi import AOIModel, _selection
 from ..data._describe import describe
 from ..data._labels import as_text
-from ..io import atomic_path, write_csv
-from ..io._files import PathLike
+from ..evaluation import Evaluation, _entrants, _results
 from ..plot._results import CONDITION_NAMES, metric_name
-from ._figures import charts
+from ._figures import charts, evaluation_charts
 from ._gallery import gallery
 
-PAGE = "report.html"
-SHARED_AOIS = "shared_aois.npz"
+SCORE_GROUPS = {
+    "maps": _results.MAP_METRICS,
+    "paths": _results.PATH_METRICS,
+    "multimatch": _results.MULTIMATCH_METRICS,
+    "saccades": _results.SACCADE_METRICS,
+}
 TABLES = {
     "consistency": "Table 1",
     "consistency_by_scanpath": "Each scanpath's agreement",
@@ -40,59 +42,12 @@ TABLES = {
 }
 
 
-def output_files(folder: PathLike) -> list[Path]:
-    """Every file that `write` may make."""
-    return [Path(folder, name) for name in (PAGE, SHARED_AOIS, *(f"{t}.csv" for t in TABLES))]
-
-
-def write(
-    analysis: Analysis,
-    folder: PathLike,
-    *,
-    title: str = "Eye-movement analysis",
-    n_jobs: int | None = None,
-    progress: Progress = False,
-) -> list[Path]:
-    """Write `report.html`, a CSV file per table, and the shared AOIs. Return the paths.
-
-    Files of those names are replaced, and no other file is touched.
-    """
-    html = to_html(analysis, title=title, n_jobs=n_jobs, progress=progress)
-    paths = [Path(folder, PAGE)]
-    with atomic_path(paths[0]) as temporary:
-        temporary.write_text(html, encoding="utf-8")
-    for name, table in analysis.tables().items():
-        paths.append(Path(folder, f"{name}.csv"))
-        write_csv(table, paths[-1])
-    if isinstance(analysis.shared_aois, AOISet):
-        paths.append(Path(folder, SHARED_AOIS))
-        analysis.shared_aois.save(paths[-1])
-    return paths
-
-
-def to_html(
-    analysis: Analysis,
-    *,
-    title: str = "Eye-movement analysis",
-    n_jobs: int | None = None,
-    progress: Progress = False,
-) -> str:
-    """The report as one page that needs no other file and no network."""
-    if not isinstance(analysis, Analysis):
-        raise InputError(f"analysis must come from analyze; got {type(analysis).__name__}.")
-    environment = jinja2.Environment(
-        loader=jinja2.FileSystemLoader(Path(__file__).with_name("templates")),
-        autoescape=True,
-        undefined=jinja2.StrictUndefined,
-        lstrip_blocks=True,
-    )
-    environment.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
-    environment.filters |= {"score": format_score, "p": format_p, "metric": metric_name}
+def analysis_page(analysis: Analysis, title: str, n_jobs: int | None, progress: Progress) -> str:
     summary, agreement = analysis.data.summary(), analysis.agreement
     counts = [model.n_aois_ for model in analysis.group_aois.values()]
-    html = environment.get_template(PAGE).render(
+    return _render(
+        "analysis.html",
         title=title,
-        version=version("scanpath"),
         analysis=analysis,
         settings=analysis.settings,
         summary=summary,
@@ -112,7 +67,48 @@ def to_html(
         selection=_selection,
         n_random=N_RANDOM,
     )
-    return html.lstrip()
+
+
+def evaluation_page(evaluation: Evaluation, title: str) -> str:
+    by_task = evaluation.tasks.groupby("task", sort=False)
+    return _render(
+        "evaluation.html",
+        title=title,
+        evaluation=evaluation,
+        settings=evaluation.settings,
+        summary=evaluation.data.summary(),
+        scores=pivot(evaluation.table),
+        tasks={task: pivot(rows) for task, rows in by_task} if by_task.ngroups > 1 else {},
+        references=_entrants.REFERENCES,
+        groups=SCORE_GROUPS,
+        charts=evaluation_charts(evaluation),
+        n_resamples=_results.N_RESAMPLES,
+    )
+
+
+def pivot(table: pd.DataFrame) -> dict[str, dict[str, Any]]:
+    """{model: {metric: row}}"""
+    rows: dict[str, dict[str, Any]] = {}
+    for row in table.itertuples():
+        rows.setdefault(row.model, {})[row.metric] = row
+    return rows
+
+
+def _render(template: str, **values: Any) -> str:
+    environment = jinja2.Environment(
+        loader=jinja2.FileSystemLoader(Path(__file__).with_name("templates")),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        lstrip_blocks=True,
+    )
+    environment.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
+    environment.filters |= {"score": format_score, "p": format_p, "metric": metric_name}
+    environment.filters["number"] = format_number
+    return environment.get_template(template).render(version=version("scanpath"), **values).lstrip()
+
+
+def format_number(value: float) -> str:
+    return "–" if math.isnan(value) else f"{value:z.3f}".replace("-", "−")
 
 
 def format_score(value: float, metric: str) -> str:

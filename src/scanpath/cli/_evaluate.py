@@ -1,0 +1,114 @@
+"""scanpath evaluate"""
+
+import dataclasses
+import json
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Option
+
+from .._errors import InputError
+from ._options import Folder, Jobs, Json, Quiet, Seed, Study, reads_study
+from ._output import make_folder, note, protect_inputs, show_json, show_table
+from ._splits import TEST_NAMES, TRAINING_NAMES, ask_for_split, named_split
+
+if TYPE_CHECKING:
+    from ..data import GazeData
+    from ..evaluation import Evaluation
+
+PAPER_MODELS = ("detector", "irl", "itti_koch", "judd", "renninger", "center_distance")
+
+
+@reads_study
+def evaluate(
+    study: Study,
+    model: Annotated[
+        list[str] | None,
+        Option(
+            "--model",
+            "-m",
+            help="A model file, a folder of saliency maps, a table of scanpaths, or the name of a "
+            "model to train, such as judd. May be repeated.",
+        ),
+    ] = None,
+    paper: Annotated[bool, Option("--paper", help="Add all models of the paper's Fig. 4.")] = False,
+    output: Folder = Path("scanpath-evaluation"),
+    cv: Annotated[int | None, Option(help="Cross-validate by image in so many folds.")] = None,
+    as_task: Annotated[str | None, Option(help="Predict as if for this task.")] = None,
+    n_samples: Annotated[int, Option(help="Scanpaths per image; 0 scores likelihoods alone.")] = 30,
+    winner_take_all: Annotated[
+        bool, Option("--winner-take-all", help="Make scanpaths from each model's map.")
+    ] = False,
+    allow_seen: Annotated[bool, Option("--allow-seen", help="Score training images too.")] = False,
+    seed: Seed = 0,
+    n_jobs: Jobs = None,
+    as_json: Json = False,
+    quiet: Quiet = False,
+) -> None:
+    """Score predictors on held-out images, beside a floor and a human reference.
+
+    A study with splits is scored on "test", or on --split, and "train" trains what needs training.
+    Writes evaluation.html and tidy CSV files.
+    """
+    from .. import report
+    from ..evaluation import assess
+    from ..evaluation._results import TABLES
+
+    models = list(dict.fromkeys([*(model or ()), *PAPER_MODELS * paper]))
+    if not models:
+        raise InputError("Name a model with --model, or pass --paper.")
+    protect_inputs([output / f"{name}.csv" for name in TABLES], [*study.data, *map(Path, models)])
+    data, train = _divide(study, cv)
+    make_folder(output)
+    result = assess(
+        models,
+        data,
+        train=train,
+        cv=cv,
+        task=as_task,
+        n_samples=n_samples,
+        winner_take_all=winner_take_all,
+        allow_seen=allow_seen,
+        random_state=seed,
+        n_jobs=n_jobs,
+        progress=not quiet,
+    )
+    files = report.write(result, output, title=f"Models on {study.data[0].resolve().stem}")
+    if as_json:
+        tables = {"scores": result.table, "scores_by_task": result.tasks}
+        records = {name: json.loads(t.to_json(orient="records")) for name, t in tables.items()}
+        facts = {"n_stimuli": len(result.data.stimuli), "settings": result.settings}
+        show_json(records | facts | {"notes": result.notes, "files": files})
+    else:
+        show_scores(result)
+        print(f"Scored on {len(result.data.stimuli):,} images. Open {files[0]} for the intervals.")
+
+
+def _divide(study: Study, cv: int | None) -> tuple["GazeData", "GazeData | None"]:
+    """What to score, and what to train on."""
+    whole = dataclasses.replace(study, split=None, stimulus=None).read()
+    data = whole.select(split=study.split or None, stimulus=study.stimulus or None)
+    if cv is not None or not whole.splits:
+        return data, None
+    if not study.split and not study.stimulus:
+        if (test := named_split(data, TEST_NAMES)) is None:
+            raise ask_for_split(data, "score")
+        note("Note: Scoring the test split. --split chooses another.")
+        data = test
+    scores_training = named_split(data, TRAINING_NAMES) is not None
+    return data, None if scores_training else named_split(whole, TRAINING_NAMES)
+
+
+def show_scores(result: "Evaluation") -> None:
+    from ..plot._results import metric_name
+    from ..report._page import SCORE_GROUPS, format_number, pivot
+
+    scores = pivot(result.table)
+    for group in ("maps", "paths"):
+        metrics = [m for m in SCORE_GROUPS[group] if any(m in row for row in scores.values())]
+        rows = [
+            (name, *(format_number(row[m].value) if m in row else "–" for m in metrics))
+            for name, row in scores.items()
+        ]
+        show_table(rows, ("Model", *map(metric_name, metrics)))
+        print()
