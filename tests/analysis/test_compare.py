@@ -85,7 +85,7 @@ def test_intervals_cover_the_true_effect(within):
         )
         return compare(data, aois=QUADRANTS, n_permutations=1)
 
-    truth = study(300, 1000)["effect"]
+    truth = np.mean([study(100, seed)["effect"] for seed in range(1000, 1020)], axis=0)
     results = (study(10, seed) for seed in range(60))
     covered = [(r["ci_low"] <= truth) & (truth <= r["ci_high"]) for r in results]
     assert np.mean(covered, axis=0).min() >= 0.9

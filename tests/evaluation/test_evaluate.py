@@ -188,6 +188,27 @@ def test_the_observers_own_scanpaths_as_a_table_score_as_they_do(held_out, tmp_p
     assert "auc" not in given
 
 
+def test_given_fixations_off_the_image_are_misses_and_an_imposed_start_is_dropped(held_out):
+    frame, images = held_out.to_frame(), {name: s.image for name, s in held_out.stimuli.items()}
+    strayed = frame.assign(x=frame["x"].mask(frame["index"] == 1, 5000))
+    with pytest.warns(sp.ScanpathWarning, match="20 fixations off the image"):
+        table = sp.evaluate(sp.evaluation.PredictedScanpaths(strayed), held_out)
+    assert values(table)["aoip"] < values(table, "other_observers")["aoip"] - 0.15
+
+    starts = frame[frame["index"] == 0].assign(index=-1, x=9.0, y=9.0)
+    listed = pd.concat([starts, frame])
+    imposed = sp.read(listed, images=images, pixels_per_degree=24, first_fixation="imposed")
+    table = sp.evaluate(sp.evaluation.PredictedScanpaths(listed), imposed)
+    assert_allclose(values(table)["aois"], values(table, "other_observers")["aois"])
+
+
+def test_names_decide_where_one_side_has_no_images(held_out):
+    bare = sp.read(held_out.to_frame(), image_size=(288, 192), pixels_per_degree=24)
+    for train, test in [(held_out, bare), (bare, held_out), (bare, bare)]:
+        with pytest.raises(sp.InputError, match="Nothing is left"):
+            sp.evaluate(sp.CenterBias().fit(train), test)
+
+
 def test_any_object_that_predicts(bars, held_out):
     ours = sp.MaxEntIRL(cell_size=1, image_features=False).fit(bars.select(split="train"))
 

@@ -35,9 +35,8 @@ def test_the_contract_on_any_image(rivals, rival, stimulus, rng, tmp_path):
         assert np.isfinite(prediction.log_likelihood(samples.paths()[0])).all()
 
 
-@pytest.mark.parametrize("normalization", ["peaks", "iterative"])
 @pytest.mark.parametrize("feature", ["color", "orientation", "intensity"])
-def test_itti_koch_finds_the_odd_one_out(squares, feature, normalization):
+def test_itti_koch_finds_the_odd_one_out(squares, feature):
     image = np.full((512, 512, 3), 40, np.uint8)
     for x in range(64, 512, 96):
         for y in range(64, 512, 96):
@@ -45,7 +44,7 @@ def test_itti_koch_finds_the_odd_one_out(squares, feature, normalization):
             radii = (5, 22) if odd == "orientation" else (22, 5)
             color = {"color": (180, 40, 40), "intensity": (140, 255, 140)}.get(odd, (60, 140, 60))
             image[draw.ellipse(y, x, *radii)] = color
-    model = sp.IttiKoch(normalization=normalization).fit(squares.select(split="test", task="bars"))
+    model = sp.IttiKoch().fit(squares.select(split="test", task="bars"))
     assert_allclose(
         peak(model.predict(image, pixels_per_degree=model.resolution).saliency), (352, 160), atol=25
     )

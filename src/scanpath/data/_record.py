@@ -19,22 +19,25 @@ _LEAST_CONTRAST = 8
 
 
 class Fingerprint(NamedTuple):
-    """A digest of the pixels, and a grey thumbnail. Without an image, a digest of the name."""
+    """Digests of the name and the pixels, and a grey thumbnail.
 
-    digest: str
+    The name decides only where one side has no image, whose digest is then empty.
+    """
+
+    key: str  # "name:pixels"
     thumbnail: NDArray[np.uint8]
 
     @classmethod
     def of(cls, stimulus: Stimulus) -> "Fingerprint":
+        name = hashlib.sha256(stimulus.name.encode(errors="replace")).hexdigest()[:16]
         if stimulus.image is None:
-            digest = hashlib.sha256(f"name {stimulus.name}".encode(errors="replace"))
-            return cls(digest.hexdigest()[:32], np.zeros(THUMBNAIL_SIDE**2, np.uint8))
+            return cls(f"{name}:", np.zeros(THUMBNAIL_SIDE**2, np.uint8))
         pixels = np.ascontiguousarray(stimulus.load_image())
         digest = hashlib.sha256(str(pixels.shape).encode())
         digest.update(pixels.data)
         grey = Image.fromarray(pixels).convert("L")
         small = grey.resize((THUMBNAIL_SIDE,) * 2, Image.Resampling.BILINEAR)
-        return cls(digest.hexdigest()[:32], np.asarray(small).ravel())
+        return cls(f"{name}:{digest.hexdigest()[:32]}", np.asarray(small).ravel())
 
 
 class ImageRecord:
@@ -43,6 +46,10 @@ class ImageRecord:
     def __init__(self, fingerprints: Iterable[tuple[str, NDArray[np.uint8]]] = ()) -> None:
         known = dict(sorted(dict(fingerprints).items()))
         self.digests = list(known)
+        self._positions: dict[str, int] = {}
+        for position, key in reversed(list(enumerate(known))):
+            name, _, pixels = key.partition(":")
+            self._positions |= dict.fromkeys([name, f":{pixels}" if pixels else key], position)
         self.thumbnails = np.array(list(known.values()), np.uint8).reshape(-1, THUMBNAIL_SIDE**2)
 
     def __len__(self) -> int:
@@ -68,4 +75,6 @@ class ImageRecord:
             for close in np.flatnonzero(differences.max(axis=1) <= _MOST_DIFFERENCE):
                 if np.sqrt((differences[close] ** 2).mean()) < _RELATIVE_DIFFERENCE * contrast:
                     return int(close)
-        return self.digests.index(image.digest) if image.digest in self.digests else -1
+        name, _, pixels = image.key.partition(":")
+        clues = [f":{pixels}", f"{name}:"] if pixels else [name]
+        return next((self._positions[clue] for clue in clues if clue in self._positions), -1)

@@ -6,7 +6,6 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 from sklearn.base import clone
 
 from .._checks import listing
@@ -32,9 +31,18 @@ class Entrant:
             self._maps = {own: self.model.files(names, task or own) for own in data.tasks}
             covered = set.intersection(*map(set, self._maps.values()))
         elif isinstance(self.model, PredictedScanpaths):
-            self._scanpaths = self.model.read(list(data.stimuli.values()))
+            try:
+                self._scanpaths = self.model.read(list(data.stimuli.values()))
+            except InputError as error:
+                raise InputError(f"The scanpaths of {name} cannot be read. {error}") from error
             self._names = match_names(names, self._scanpaths.stimuli)
-            covered = set(self._names)
+            given = {key for key, _ in self._scanpaths.groups("stimulus", "task")}
+            covered = set(self._names) - {
+                stimulus
+                for (stimulus, own), _ in data.groups("stimulus", "task")
+                if self._scanpaths.tasks[1:]
+                and (self._names.get(stimulus), task or own) not in given
+            }
         elif self.needs_images:
             covered = {name for name in names if data.stimuli[name].image is not None}
             if not covered:
@@ -50,8 +58,9 @@ class Entrant:
         given = isinstance(self.model, SaliencyMaps | PredictedScanpaths)
         return not given and getattr(self.model, "needs_images", True)
 
-    @property
-    def learns(self) -> bool:
+    def learns_from_train(self, cross_validating: bool) -> bool:
+        if isinstance(self.model, Predictor):
+            return cross_validating or self.needs_fit
         return callable(getattr(self.model, "fit", None))
 
     @property
@@ -61,7 +70,8 @@ class Entrant:
     def seen(self, *, refitted: bool) -> ImageRecord:
         """The images that it has learned from, and would not forget in a new fit."""
         if not isinstance(self.model, Predictor):
-            return ImageRecord()
+            record = getattr(self.model, "training_images_", None)
+            return record if isinstance(record, ImageRecord) else ImageRecord()
         inherits = refitted or self.needs_fit
         return self.model._inherited_images() if inherits else self.model.training_images_
 
@@ -84,9 +94,7 @@ class Entrant:
         if isinstance(model, PredictedScanpaths):
             chosen = task if self._scanpaths.tasks[1:] else None
             given = self._scanpaths.select(stimulus=self._names[stimulus.name], task=chosen)
-            paths = given.paths(durations=True, gaps=True)
-            for path in paths:
-                path[np.isnan(path[:, 0]), :2] = -1  # a gap, as any place off the image is
+            paths = given.paths(durations=True)
             return GazeData.from_paths(paths, stimulus, first_fixation=given.first_fixation)
         if isinstance(model, Predictor):
             only = len(model.tasks_) == 1 and self._task is None

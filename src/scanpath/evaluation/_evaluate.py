@@ -15,10 +15,10 @@ from .._progress import Progress
 from ..analysis._design import Design
 from ..data import GazeData, check_data
 from ..data._record import Fingerprint, ImageRecord
-from ._entrants import Entrant, name_models
+from ._entrants import HUMAN, Entrant, name_models
 from ._map_scores import LEAST_BITS
 from ._results import Evaluation, summarize
-from ._scene import Scorer
+from ._scene import Scorer, Scores
 
 
 def evaluate(model: Any, data: GazeData, **options: Any) -> pd.DataFrame:
@@ -55,7 +55,7 @@ def assess(
     data : GazeData
         Images that a model was trained on, or has no prediction for, are left out for all models.
     train : GazeData, optional
-        For the centre bias, and for models that are not fitted yet. Without it, each image's
+        For the centre bias, for models not fitted yet, and other objects with a `fit`. Without it, each image's
         centre bias comes from the other images in `data`.
     cv : int, optional
         Cross-validate by image in so many folds. Models that can learn are fitted anew in each.
@@ -83,7 +83,6 @@ def assess(
         "task": task,
         "winner_take_all": bool(winner_take_all),
         "allow_seen": bool(allow_seen),
-        "center_bias": "other images" if train is None else "training data",
         "seed": fixed_seed(random_state),
     }
     running: dict[str, Any] = {"n_jobs": n_jobs, "progress": progress}
@@ -155,8 +154,10 @@ def _run(
     settings: dict[str, Any],
     running: dict[str, Any],
 ) -> Evaluation:
+    biased = train if train is not None and set(design.levels) <= set(train.tasks) else None
+    settings["center_bias"] = "other images" if biased is None else "training data"
     scorer = Scorer(
-        design, train, settings["n_samples"], settings["winner_take_all"], settings["seed"]
+        design, biased, settings["n_samples"], settings["winner_take_all"], settings["seed"]
     )
     folds = _folds(design, settings, running)
     scores = []
@@ -168,7 +169,7 @@ def _run(
             train = design.data.select(stimulus=others)
         ready = [
             entrant.fitted(train, **running)
-            if train is not None and (entrant.learns if settings["cv"] else entrant.needs_fit)
+            if train is not None and entrant.learns_from_train(bool(settings["cv"]))
             else entrant
             for entrant in entrants
         ]
@@ -179,12 +180,33 @@ def _run(
         for views in parallel_map(score, numbers.tolist(), description="Scoring", **running):
             scores += views
     result = summarize(design, scores, [entrant.name for entrant in entrants], settings)
+    _report_doubts(result, scores, entrants)
+    return result
 
+
+def _report_doubts(
+    result: Evaluation, scores: Sequence[Scores], entrants: Sequence[Entrant]
+) -> None:
+    notes = []
+    if n_alone := sum(view.maps[HUMAN].comparison is None for view in scores):
+        notes.append(
+            f"{n_alone:,} of {len(scores):,} stimulus-task pairs have one observer, and so no human "
+            "reference and no scores for drawn scanpaths."
+        )
+    for entrant in entrants:
+        if not (result.table["model"] == entrant.name).any():
+            raise InputError(
+                f"{entrant.name} has only scanpaths, which need n_samples above 0 and two observers."
+            )
+        if n_off := sum(view.n_off_image.get(entrant.name, 0) for view in scores):
+            notes.append(
+                f"{entrant.name} puts {n_off:,} fixations off the image; they count as misses."
+            )
     ruled_out = (result.fixations[["spatial_bits", "next_bits"]] <= LEAST_BITS).any(axis=1)
     for name, count in result.fixations["model"][ruled_out].value_counts().items():
-        message = f"{name} rules out {count:,} fixations, which score {LEAST_BITS:g} bits each."
-        warnings.warn(message, ScanpathWarning, stacklevel=1)
-    return result
+        notes.append(f"{name} rules out {count:,} fixations, which score {LEAST_BITS:g} bits each.")
+    for note in notes:
+        warnings.warn(note, ScanpathWarning, stacklevel=1)
 
 
 def _folds(design: Design, settings: dict[str, Any], running: dict[str, Any]) -> np.ndarray:

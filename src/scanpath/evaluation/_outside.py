@@ -24,8 +24,8 @@ from ..models._grid import Floats, stretch
 class SaliencyMaps:
     """A folder of saliency maps, one per stimulus and named like it.
 
-    A map is a grey image or a `.npy` array, in proportion to the probabilities or their logarithm
-    summing to 1. One of another size is resized if its shape is about the same. Maps for several
+    A map is a grey image or a `.npy` array, in proportion to the probabilities; one that is negative
+    everywhere is taken as their logarithm. One of another size is resized if its shape is about the same. Maps for several
     tasks go in subfolders that have the tasks' names.
     """
 
@@ -60,13 +60,16 @@ def read_map(path: Path, stimulus: Stimulus) -> Floats:
     else:
         with _opened(path) as image:
             values = _grey_values(image, path)
-    values = as_weights(str(path), values)
+    return as_weights(str(path), values, stimulus)
+
+
+def _resized(name: str, values: Floats, stimulus: Stimulus) -> Floats:
     if values.shape == stimulus.size[::-1]:
         return values
     aspects = values.shape[1] / values.shape[0], stimulus.width / stimulus.height
     if values.shape[0] != values.shape[1] and abs(np.log(aspects[0] / aspects[1])) > 0.1:
         raise InputError(
-            f"The map {path} is {values.shape[1]}x{values.shape[0]}, which is another shape than "
+            f"The map {name} is {values.shape[1]}x{values.shape[0]}, which is another shape than "
             f"its {stimulus.width}x{stimulus.height} stimulus. Is it transposed or padded?"
         )
     return stretch(values / values.max(), stimulus.size[::-1]).astype(np.float64)
@@ -81,14 +84,14 @@ def _grey_values(image: Image.Image, path: Path) -> NDArray[Any]:
     return rgb.mean(axis=2)
 
 
-def as_weights(name: str, values: Any) -> Floats:
+def as_weights(name: str, values: Any, stimulus: Stimulus) -> Floats:
     values = check_array(name, values, ("height", "width"), finite=False)
-    if values.size and values.max() <= 0 and abs(np.exp(values).sum() - 1) < 1e-2:
-        return np.exp(values)
+    if values.size and -np.inf < values.max() < 0:
+        return _resized(name, np.exp(values - values.max()), stimulus)
     if not check_array(name, values, values.shape).size:
         raise InputError(f"{name} must not be empty.")
     weights = values - min(values.min(), 0)
-    return weights if weights.any() else np.ones(weights.shape)
+    return _resized(name, weights if weights.any() else weights + 1, stimulus)
 
 
 class PredictedScanpaths:
@@ -123,13 +126,12 @@ class ForeignPrediction(MapPrediction):
             keywords = {name: value for name, value in keywords.items() if name in accepted}
         with self._lock:
             self._theirs = model.predict(stimulus.load_image().copy(), **keywords)
-            saliency = as_weights(
-                "The predicted map", getattr(self._theirs, "saliency", self._theirs)
-            )
+            saliency = getattr(self._theirs, "saliency", self._theirs)
+        saliency = as_weights(f"from {type(model).__name__}.predict", saliency, stimulus)
         super().__init__(saliency, stimulus, task)
 
     def _log_likelihood(self, visited: Floats, steps: NDArray[np.intp]) -> Floats:
-        if not hasattr(self._theirs, "log_likelihood"):
+        if not hasattr(self._theirs, "log_likelihood") and not hasattr(self._theirs, "log_density"):
             return super()._log_likelihood(visited, steps)
         values = []
         for run in split_by(steps - np.arange(len(steps))):
@@ -137,20 +139,31 @@ class ForeignPrediction(MapPrediction):
             central = first == 0 and tuple(visited[0]) == self.stimulus.center
             path = visited[first + central : last + 2]
             with self._lock:
-                scores = self._theirs.log_likelihood(path.copy())
+                scores = self._their_likelihoods(path.copy())
             scores = check_array("The log_likelihood", scores, (len(path),), finite=False)
             values.append(scores[-len(run) :])
         if not (np.concatenate(values) <= 1e-9).all():
             raise InputError("The model's log_likelihood must give log probabilities per pixel.")
         return np.concatenate(values)
 
+    def _their_likelihoods(self, path: Floats) -> Any:
+        if hasattr(self._theirs, "log_likelihood"):
+            return self._theirs.log_likelihood(path)
+        pixels = enumerate(path.astype(np.intp))
+        return [self._theirs.log_density(path[:step])[y, x] for step, (x, y) in pixels]
+
     def sample(self, n_scanpaths: int = 10, n_fixations: int = 10, **options: Any) -> GazeData:
         if not hasattr(self._theirs, "sample"):
             return super().sample(n_scanpaths, n_fixations, **options)
-        seed = int(options["random_state"].integers(2**31))
+        keywords = {"random_state": int(options["random_state"].integers(2**31))}
+        if (
+            options["start"] is not None
+            and "start" in inspect.signature(self._theirs.sample).parameters
+        ):
+            keywords["start"] = options["start"]
         with self._lock:
             drawn = self._theirs.sample(
-                n_scanpaths=n_scanpaths, n_fixations=n_fixations, random_state=seed
+                n_scanpaths=n_scanpaths, n_fixations=n_fixations, **keywords
             )
         paths = drawn.paths(durations=True) if isinstance(drawn, GazeData) else drawn
         return GazeData.from_paths(paths, self.stimulus, task=self.task)

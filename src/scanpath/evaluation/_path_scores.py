@@ -13,24 +13,30 @@ AMPLITUDE_EDGES = np.append(np.arange(0, 40, 0.25), np.inf)  # degrees
 N_DIRECTIONS = 24
 _TIME_BIN = 50
 _RETURN_RADIUS = 1.0  # degrees
+_START_RADIUS = 1.5
 
 
-def to_probes(samples: GazeData, group: Group, cut: bool) -> tuple[Probes, Floats] | None:
+def to_probes(
+    samples: GazeData, group: Group, start: Floats | None, cut: bool
+) -> tuple[Probes, Floats]:
     """Samples and their durations. Each stands in for one of the group's scanpaths in turn.
 
     It is scored without that observer, as they were, and if `cut` takes that scanpath's length.
+    Fixations off the image are kept, as misses. If all begin at an imposed `start`, that is dropped.
     """
-    sequences = samples.sequences()
-    if not len(sequences.points):
-        return None
-    scanpath = sequences.scanpath.repeat(sequences.lengths)
-    stands_for = scanpath % len(group.observers)
-    position = np.arange(len(scanpath)) - scanpath.searchsorted(scanpath)
-    kept = np.flatnonzero((position < group.fixations.lengths[stands_for]) | (not cut))
-    starts = np.flatnonzero(position[kept] == 0)
-    offsets = np.append(starts, len(kept))
-    fixations = Fixations(sequences.points[kept], sequences.follows()[kept], kept, offsets)
-    return Probes(fixations, group.observers[stands_for[kept[starts]]]), sequences.durations[kept]
+    paths = samples.paths(durations=True)
+    listed = samples.first_fixation == "imposed"
+    if start is not None and not cut:
+        offsets = np.hypot(*(np.array([path[0, :2] for path in paths]) - start).T)
+        listed |= bool(offsets.max() < _START_RADIUS * group.stimulus.pixels_per_degree)
+    stands_for = np.arange(len(paths)) % len(group.observers)
+    limits = group.fixations.lengths[stands_for] if cut else samples.lengths
+    paths = [path[listed and len(path) > 1 :][:n] for path, n in zip(paths, limits, strict=True)]
+    rows, offsets = np.concatenate(paths), np.cumsum([0, *map(len, paths)])
+    follows = np.ones(len(rows), bool)
+    follows[offsets[:-1]] = False
+    fixations = Fixations(rows[:, :2].clip(-1e6, 1e6), follows, np.arange(len(rows)), offsets)
+    return Probes(fixations, group.observers[stands_for]), rows[:, 2]
 
 
 def alignment_scores(

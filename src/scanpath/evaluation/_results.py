@@ -31,7 +31,7 @@ TABLES = {
     "scores_by_image": "images",
     "scores_by_fixation": "fixations",
     "scores_by_scale": "curves",
-    "saccades": "saccades",
+    "saccade_histograms": "saccades",
 }
 
 

@@ -33,6 +33,7 @@ class Scores:
     maps: dict[str, MapScores] = dataclasses.field(default_factory=dict)
     paths: dict[str, dict[str, float]] = dataclasses.field(default_factory=dict)
     curves: dict[str, Floats] = dataclasses.field(default_factory=dict)  # (metrics, scales)
+    n_off_image: dict[str, int] = dataclasses.field(default_factory=dict)
     # Saccade histograms: the model's, and the human ones to compare them with.
     saccades: dict[str, tuple[Floats, Floats]] = dataclasses.field(default_factory=dict)
 
@@ -58,11 +59,14 @@ class Scorer:
         some = rng.permutation(len(self._shares))[:_MOST_SHUFFLED]
         self._shuffled = self._shares[some], design.fixations.spread(design.stimulus)[some]
         # The centre bias comes from the training data, or else from the other images.
-        self._leave_out = train is None or not set(design.levels) <= set(train.tasks)
-        source = design if train is None or self._leave_out else Design(train, "task")
+        self._leave_out = train is None
+        source = design if train is None else Design(train, "task")
         shares, levels = _shares(source), source.fixations.spread(source.level)
         self._places = [
             count_places(shares[levels == source.levels.index(t)]) for t in design.levels
+        ]
+        self._n_images = [
+            len(set(source.stimulus[source.level == source.levels.index(t)])) for t in design.levels
         ]
 
     def score(self, number: int, entrants: Sequence[Entrant]) -> list[Scores]:
@@ -76,7 +80,11 @@ class Scorer:
             places = self._places[level]
             if self._leave_out:
                 places = places - count_places(fixations.points / stimulus.size)
-            center_bias = MapPrediction(smooth_places(places, stimulus, 1), stimulus, task)
+            center_bias = MapPrediction(
+                smooth_places(places, self._n_images[level] - self._leave_out, stimulus, 1),
+                stimulus,
+                task,
+            )
             predictions = {entrant.name: entrant.predict(stimulus, task) for entrant in entrants}
             predictions[UNIFORM] = MapPrediction(np.ones(stimulus.size[::-1]), stimulus, task)
             predictions[CENTER_BIAS] = center_bias
@@ -129,15 +137,22 @@ class Scorer:
     ) -> None:
         humans, durations = group.fixations, self._durations[group.fixations.rows]
         entries = {HUMAN: (Probes(humans, group.observers), durations)}
+        start = None
+        if self._design.data.first_fixation == "imposed":
+            firsts = np.array(
+                [self._paths[scanpath][0] for scanpath in self._design.scanpaths[own]]
+            )
+            firsts = firsts[group.stimulus.contains(firsts)]
+            start = np.median(firsts, axis=0) if len(firsts) else None
         for name, prediction in predictions.items():
             given = isinstance(prediction, GazeData)
             samples = (
                 prediction
                 if isinstance(prediction, GazeData)
-                else self._draw(name, prediction, group, scores)
+                else self._draw(name, prediction, group, start, scores)
             )
-            if (entry := _path_scores.to_probes(samples, group, cut=not given)) is not None:
-                entries[name] = entry
+            entries[name] = _path_scores.to_probes(samples, group, start, cut=not given)
+            scores.n_off_image[name] = samples.n_off_image
 
         geometry = group.stimulus.pixels_per_degree
         everyone = _path_scores.saccade_counts(humans, geometry)
@@ -154,14 +169,19 @@ class Scorer:
             scores, scene, own, {name: entry[0] for name, entry in entries.items()}, rng
         )
 
-    def _draw(self, name: str, prediction: Prediction, group: Group, scores: Scores) -> GazeData:
-        if self._winner_take_all and name not in (UNIFORM, CENTER_BIAS):
+    def _draw(
+        self, name: str, prediction: Prediction, group: Group, start: Floats | None, scores: Scores
+    ) -> GazeData:
+        plain = name not in (UNIFORM, CENTER_BIAS) and not isinstance(prediction, WinnerTakeAll)
+        if self._winner_take_all and plain:
             prediction = WinnerTakeAll(prediction.saliency, group.stimulus, prediction.task)
         n = len(group.observers)
         # A seed of its own keeps a model's scores the same whatever others are beside it.
         rng = np.random.default_rng([self._seed, scores.stimulus, scores.task, 1])
         longest = int(group.fixations.lengths.max())
-        return prediction.sample(-(-self._n_samples // n) * n, longest, random_state=rng)
+        return prediction.sample(
+            -(-self._n_samples // n) * n, longest, start=start, random_state=rng
+        )
 
     def _score_aois(
         self,

@@ -14,7 +14,9 @@ from ._prediction import MapPrediction
 from ._predictor import Arrays, Predictor
 
 _BINS = 128
-_UNIFORM_FIXATIONS = 5  # so that no place is impossible
+# With few images, the fixations show those images more than a bias.
+_ENOUGH_IMAGES = 100
+_UNIFORM_IMAGES = 2
 
 
 class _Blind(Predictor):
@@ -95,13 +97,15 @@ class CenterBias(_Blind):
     Parameters
     ----------
     bandwidth : float
-        The standard deviation of the Gaussian that smooths them, in degrees.
+        The standard deviation of the Gaussian that smooths them, in degrees. With under 100 images
+        it is widened, and two images' worth of a uniform density is always mixed in.
     n_jobs, progress
         As for the other predictors.
 
     Attributes
     ----------
     counts_ : (n_tasks, 128, 128) array
+    n_images_ : (n_tasks,) array
     """
 
     kind = "center_bias"
@@ -115,17 +119,19 @@ class CenterBias(_Blind):
     def _fit(self, tasks: list[list[GazeData]]) -> None:
         shares = [[v.sequences().points / only_stimulus(v).size for v in views] for views in tasks]
         self.counts_ = np.array([count_places(np.concatenate(task)) for task in shares])
+        self.n_images_ = np.array([len(views) for views in tasks])
 
     def _predict(self, stimulus: Stimulus, task: int) -> MapPrediction:
-        weights = smooth_places(self.counts_[task], stimulus, self.bandwidth)
+        weights = smooth_places(self.counts_[task], self.n_images_[task], stimulus, self.bandwidth)
         return MapPrediction(weights, stimulus, self.tasks_[task])
 
     def _arrays(self) -> Arrays:
-        return {"counts": self.counts_}
+        return {"counts": self.counts_, "n_images": self.n_images_}
 
     def _restore(self, arrays: Arrays, n_tasks: int) -> None:
         self.counts_ = check_array("counts", arrays["counts"], (n_tasks, _BINS, _BINS))
-        if self.counts_.min() < 0:
+        self.n_images_ = check_array("n_images", arrays["n_images"], (n_tasks,), np.intp)
+        if min(self.counts_.min(), self.n_images_.min()) < 0:
             raise InputError("its counts are negative")
 
 
@@ -135,9 +141,10 @@ def count_places(shares: Floats) -> Floats:
     return np.bincount(y * _BINS + x, minlength=_BINS**2).reshape(_BINS, _BINS).astype(np.float64)
 
 
-def smooth_places(counts: Floats, stimulus: Stimulus, bandwidth: float) -> Floats:
+def smooth_places(counts: Floats, n_images: int, stimulus: Stimulus, bandwidth: float) -> Floats:
     """Such a histogram as a density over a stimulus's pixels."""
     sigma = check_float("bandwidth", bandwidth) * stimulus.pixels_per_degree
+    sigma *= max(_ENOUGH_IMAGES / max(n_images, 1), 1) ** 0.25
 
     def spread(side: int) -> Floats:
         offsets = np.arange(side)[:, None] + 0.5 - (np.arange(_BINS) + 0.5) * side / _BINS
@@ -145,6 +152,6 @@ def smooth_places(counts: Floats, stimulus: Stimulus, bandwidth: float) -> Float
         return bumps / bumps.sum(axis=0).max()
 
     density = spread(stimulus.height) @ counts @ spread(stimulus.width).T
-    density += _UNIFORM_FIXATIONS / density.size
+    density += max(density.sum(), 1) * _UNIFORM_IMAGES / max(n_images, 1) / density.size
     density *= 1 / density.sum()
     return density

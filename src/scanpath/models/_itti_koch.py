@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import ndimage
 
-from .._checks import check_choice, check_float
+from .._checks import check_float
 from .._progress import Progress
 from ..data import Stimulus
 from ._calibrated import CalibratedPredictor
@@ -31,9 +31,6 @@ class IttiKoch(CalibratedPredictor):
     ----------
     resolution : float
         Pixels per degree at the pyramids' base.
-    normalization : {"peaks", "iterative"}
-        That of 1998, by the mean of the local maxima, or the difference-of-Gaussians competition
-        of Itti & Koch (Vision Research 2000), run for three rounds.
     radius, memory, proximity
         As for `WinnerTakeAll`.
     n_jobs, progress
@@ -45,8 +42,7 @@ class IttiKoch(CalibratedPredictor):
     def __init__(
         self,
         *,
-        resolution: float = 24.0,
-        normalization: str = "peaks",
+        resolution: float = 56.0,
         radius: float = RADIUS,
         memory: int = MEMORY,
         proximity: float = PROXIMITY,
@@ -54,7 +50,6 @@ class IttiKoch(CalibratedPredictor):
         progress: Progress = False,
     ) -> None:
         self.resolution = resolution
-        self.normalization = normalization
         self.radius = radius
         self.memory = memory
         self.proximity = proximity
@@ -63,7 +58,7 @@ class IttiKoch(CalibratedPredictor):
 
     def _scores(self, stimulus: Stimulus, task: int) -> Plane:
         image = resample(stimulus, min(check_float("resolution", self.resolution), 64))
-        return conspicuities(image, self.normalization).mean(axis=0)
+        return conspicuities(image).mean(axis=0)
 
     def _predict(self, stimulus: Stimulus, task: int) -> WinnerTakeAll:
         weights = self._weights(stimulus, task, self._scores(stimulus, task))
@@ -71,9 +66,8 @@ class IttiKoch(CalibratedPredictor):
         return WinnerTakeAll(weights, stimulus, self.tasks_[task], **attention)
 
 
-def conspicuities(image: NDArray[np.uint8], normalization: str = "peaks") -> Plane:
+def conspicuities(image: NDArray[np.uint8]) -> Plane:
     """(3, rows, columns) normalised maps of intensity, colour and orientation."""
-    normalize = _NORMALIZATIONS[check_choice("normalization", normalization, _NORMALIZATIONS)]
     rgb = np.moveaxis(image, 2, 0).astype(np.float32, order="C") / 255
     intensity = rgb.mean(axis=0)
     # Hue is separated from brightness, and cannot be seen in the dark.
@@ -86,15 +80,15 @@ def conspicuities(image: NDArray[np.uint8], normalization: str = "peaks") -> Pla
 
     def across_scales(levels: dict[int, Plane]) -> Plane:
         contrasts = (np.abs(levels[c] - stretch(levels[s], levels[c].shape)) for c, s in _PAIRS)
-        return np.sum([stretch(normalize(contrast), shape) for contrast in contrasts], axis=0)
+        return np.sum([stretch(_normalize(contrast), shape) for contrast in contrasts], axis=0)
 
     color = across_scales(_pyramid(red - green)) + across_scales(_pyramid(blue - yellow))
     orientations = [
-        normalize(across_scales({n: _gabor(level, angle) for n, level in intensities.items()}))
+        _normalize(across_scales({n: _gabor(level, angle) for n, level in intensities.items()}))
         for angle in np.arange(4) * np.pi / 4
     ]
     channels = across_scales(intensities), color, np.sum(orientations, axis=0)
-    return np.array([normalize(channel) for channel in channels])
+    return np.array([_normalize(channel) for channel in channels])
 
 
 def _pyramid(plane: Plane) -> dict[int, Plane]:
@@ -122,26 +116,10 @@ def _gabor(plane: Plane, angle: float) -> Plane:
     return np.abs(filtered(*waves) - np.prod(np.sum(waves, axis=1)) * filtered(envelope, envelope))
 
 
-def _to_unit_range(plane: Plane) -> Plane:
+def _normalize(plane: Plane) -> Plane:
+    """Promote a map with one strong peak over one with many alike."""
     plane = plane - plane.min()
-    return plane / plane.max() if plane.max() > 1e-5 else plane * 0
-
-
-def _by_peaks(plane: Plane) -> Plane:
-    plane = _to_unit_range(plane)
+    plane = plane / plane.max() if plane.max() > 1e-5 else plane * 0
     peaks = plane[(plane == ndimage.maximum_filter(plane, 3)) & (plane > 0.1)]
     others = (peaks.sum() - 1) / (len(peaks) - 1) if len(peaks) > 1 else 0
     return plane * (1 - others) ** 2
-
-
-def _by_competition(plane: Plane) -> Plane:
-    plane, width = _to_unit_range(plane), plane.shape[1]
-    for _ in range(3):
-        # The wide Gaussian is smooth enough to be applied at a low resolution.
-        small = ndimage.gaussian_filter(stretch(plane, (-(-16 * len(plane) // width), 16)), 4)
-        excitation = 0.5**2 * ndimage.gaussian_filter(plane, 0.02 * width)
-        plane = np.maximum(plane + excitation - 1.5**2 * stretch(small, plane.shape) - 0.02, 0)
-    return plane
-
-
-_NORMALIZATIONS = {"peaks": _by_peaks, "iterative": _by_competition}

@@ -46,9 +46,9 @@ class Renninger(CalibratedPredictor):
     def __init__(
         self,
         *,
-        slope: float = 0.1,
+        slope: float = 0.14,
         edge_scale: float = 0.1,
-        edge_threshold: float = 0.9,
+        edge_threshold: float = 0.87,
         n_jobs: int | None = None,
         progress: Progress = False,
     ) -> None:

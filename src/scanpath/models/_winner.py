@@ -8,9 +8,9 @@ from ..data import Stimulus
 from ._grid import Floats, Grid
 from ._prediction import MapPrediction
 
-RADIUS = 1.5
-MEMORY = 3
-PROXIMITY = 8.0
+RADIUS = 1.0
+MEMORY = 9
+PROXIMITY = 2.5
 _CELL = 0.25
 
 
@@ -37,7 +37,7 @@ class WinnerTakeAll(MapPrediction):
     --------
     >>> weights = np.full((40, 80), 0.01)
     >>> weights[10, 10], weights[30, 70] = 3, 1
-    >>> WinnerTakeAll(weights, Stimulus("a", 80, 40, 4)).sample(1, 2).paths()
+    >>> WinnerTakeAll(weights, Stimulus("a", 80, 40, 4), proximity=50).sample(1, 2).paths()
     [array([[10.5, 10.5],
            [70.5, 30.5]])]
     """
