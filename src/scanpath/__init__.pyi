@@ -30,6 +30,7 @@ from .evaluation import evaluate as evaluate
 from .io import read as read
 from .models import CenterBias as CenterBias
 from .models import CenterDistance as CenterDistance
+from .models import GazePredictor as GazePredictor
 from .models import HOGDetector as HOGDetector
 from .models import IttiKoch as IttiKoch
 from .models import Judd as Judd

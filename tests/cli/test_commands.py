@@ -6,6 +6,7 @@ import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
 from PIL import Image
+from skimage import data as bundled
 
 import scanpath as sp
 
@@ -55,6 +56,14 @@ def test_analyze(run, study, squares):
     assert "not from this analysis: comparison.csv" in printed.err
 
 
+def test_predict_needs_only_a_photograph(run):
+    Image.fromarray(bundled.astronaut()).save("photo.jpg")
+    run("predict", "photo.jpg")
+    drawn = pd.read_csv("scanpath-predict/predicted_scanpaths.csv")
+    assert len(drawn) == 100
+    assert 120 < drawn["duration_ms"].median() < 300
+
+
 def test_evaluate(run, study, squares):
     run("train", study, "-m", "detector", "-o", "mine.npz")
     result = json.loads(run("evaluate", study, "-m", "mine.npz", "-m", "judd", "--json").out)
@@ -81,7 +90,9 @@ def test_names_stay_text(run, rng):
     assert len(list(Path("out/pictures").iterdir())) == 1
 
 
-@pytest.mark.parametrize("model", [["detector"], ["irl", "--n-actions", 80]], ids=lambda m: m[0])
+@pytest.mark.parametrize(
+    "model", [["gaze", "--no-mirror"], ["detector"], ["irl", "--n-actions", 80]], ids=lambda m: m[0]
+)
 def test_train_keeps_to_its_split_and_predict_uses_the_model(run, study, squares, model):
     result = json.loads(run("train", study, "--task", "bars", "--json", "--model", *model).out)
     loaded = sp.load_model("model.npz")
@@ -127,7 +138,7 @@ def test_train_respects_a_split_column_in_the_table(run, study, squares):
         ("analyze STUDY --aois bad.csv", "'aoi'"),
         ("evaluate STUDY", "--paper"),
         ("train STUDY -o bad.csv", ".npz"),
-        ("train STUDY --model other", "'detector', 'irl'"),
+        ("train STUDY --model other", "'gaze', 'detector', 'irl'"),
         ("train STUDY --model detector --cell-size 1", "does not apply"),
         ("train STUDY --stimulus 15.png", "--split"),
         ("predict photo.jpg --model bad.csv", "not a scanpath model"),
@@ -148,6 +159,6 @@ def test_demo(run):
     result = json.loads(printed.out)
     assert "simulated" in printed.err
     assert min(result["test_bits"].values()) > 0.3
-    assert len([Image.open(path).size for path in result["pictures"]]) == 12
+    assert len([Image.open(path).size for path in result["pictures"]]) == 16
     assert "simulated observers" in Path(result["report"]).read_text(encoding="utf-8")
     assert len(sp.read("scanpath-demo/study")) == 256

@@ -24,6 +24,7 @@ def _load(kernel: str, build: str) -> ModuleType:
 if TYPE_CHECKING:
     from . import align as align
     from . import chi2 as chi2
+    from . import gaze as gaze
     from . import hmm as hmm
     from . import hog as hog
     from . import irl as irl
@@ -31,6 +32,6 @@ if TYPE_CHECKING:
 else:
 
     def __getattr__(name: str) -> ModuleType:
-        if name not in ("align", "chi2", "hmm", "hog", "irl", "maps"):
+        if name not in ("align", "chi2", "gaze", "hmm", "hog", "irl", "maps"):
             raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
         return _load(name, build)

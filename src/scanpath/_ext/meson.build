@@ -29,7 +29,7 @@ py.extension_module(
 )
 py.install_sources('__init__.py', 'runtime.pyi', subdir: 'scanpath/_ext')
 
-foreach kernel : ['align', 'chi2', 'hmm', 'hog', 'irl', 'maps']
+foreach kernel : ['align', 'chi2', 'gaze', 'hmm', 'hog', 'irl', 'maps']
   py.install_sources(kernel + '.pyi', subdir: 'scanpath/_ext')
   foreach build, flags : builds
     name = kernel + '_' + build

@@ -25,7 +25,7 @@ def demo(
     from ..analysis import analyze
     from ..datasets import simulated_study
     from ..io import write_study
-    from ..models import HOGDetector, MaxEntIRL
+    from ..models import HOGDetector, MaxEntIRL, load_model
 
     make_folder(output)
     if any(output.iterdir()) and not (output / _NOTICE_FILE).exists():
@@ -52,6 +52,15 @@ def demo(
             scanpaths = prediction.sample(3, 8, random_state=0)
             stem, remark = f"{name[:-4]}_{model.kind}", f" ({model.kind}, {_LEARNED})"
             pictures += draw_prediction(prediction, scanpaths, output, stem, remark)
+
+    shipped = load_model("default").set_params(n_jobs=n_jobs)
+    for name, stimulus in test.stimuli.items():
+        prediction = shipped.predict(stimulus)
+        scanpaths, remark = (
+            prediction.sample(3, 8, random_state=0),
+            " (shipped model, trained on people)",
+        )
+        pictures += draw_prediction(prediction, scanpaths, output, f"{name[:-4]}_shipped", remark)
 
     if as_json:
         show_json({"simulated": True, "test_bits": bits, "pictures": pictures, "report": page})

@@ -20,6 +20,7 @@ Quiet = Annotated[bool, Option("--quiet", "-q", help="Show no progress bars.")]
 Jobs = Annotated[int | None, Option("--n-jobs", "-j", help="Threads.  [default: every core]")]
 Seed = Annotated[int, Option(min=0, help="Seed for the random numbers.")]
 Scale = Annotated[float, Option(help="Radius of a fitted AOI, in standard deviations.")]
+Device = Annotated[str | None, Option(help="A torch device for deep features, such as cuda.")]
 Folder = Annotated[Path, Option("--output", "-o", help="Folder for the results.")]
 PixelsPerDegree = Annotated[
     float | None, Option(help="Viewing geometry.  [default: the longer side spans 30 degrees]")

@@ -8,7 +8,7 @@ from typer import Argument, Option
 
 from .._errors import InputError
 from .._progress import track
-from ._options import Folder, Jobs, Json, PixelsPerDegree, Quiet, Seed
+from ._options import Device, Folder, Jobs, Json, PixelsPerDegree, Quiet, Seed
 from ._output import make_folder, protect_inputs, save_picture, show_json
 
 if TYPE_CHECKING:
@@ -18,7 +18,9 @@ if TYPE_CHECKING:
 
 def predict(
     images: Annotated[list[Path], Argument(help="Image files, or folders of them.")],
-    model: Annotated[Path, Option("--model", "-m", help="A file from `scanpath train`.")],
+    model: Annotated[
+        str, Option("--model", "-m", help="default, deep, or a file from `scanpath train`.")
+    ] = "default",
     output: Folder = Path("scanpath-predict"),
     task: Annotated[str | None, Option(help="Needed if the model holds several.")] = None,
     pixels_per_degree: PixelsPerDegree = None,
@@ -26,6 +28,7 @@ def predict(
     n_fixations: Annotated[int, Option(help="Per scanpath.")] = 10,
     pictures: Annotated[bool, Option(help="Draw the saliency and the scanpaths.")] = True,
     maps: Annotated[bool, Option(help="Save each saliency map as a .npy array.")] = False,
+    device: Device = None,
     seed: Seed = 0,
     n_jobs: Jobs = None,
     as_json: Json = False,
@@ -43,7 +46,7 @@ def predict(
     from ..io import atomic_path, safe_names, write_csv
     from ..models import load_model
 
-    predictor = load_model(model).set_params(n_jobs=n_jobs)
+    predictor = load_model(model, device=device).set_params(n_jobs=n_jobs)
     sources = _image_files(images)
     for _ in parallel_map(lambda source: load_image(source).shape, sources, n_jobs=n_jobs):
         pass  # a damaged file is reported before any work is done

@@ -7,21 +7,42 @@ from typing import TYPE_CHECKING, Annotated, Any
 from typer import Option
 
 from .._errors import InputError
-from ._options import Jobs, Json, Quiet, Seed, Study, reads_study
+from ._options import Device, Jobs, Json, Quiet, Seed, Study, reads_study
 from ._output import make_folder, note, show_json, show_table
 from ._splits import TRAINING_NAMES, VALIDATION_NAMES, ask_for_split, named_split
 
 if TYPE_CHECKING:
     from ..data import GazeData
+    from ..models import GazePredictor
 
 
 @reads_study
 def train(
     study: Study,
     model: Annotated[
-        str, Option("--model", "-m", metavar="NAME", help="irl, detector, or a rival such as judd.")
-    ] = "irl",
+        str,
+        Option(
+            "--model", "-m", metavar="NAME", help="gaze, irl, detector, or a rival such as judd."
+        ),
+    ] = "gaze",
     output: Annotated[Path, Option("--output", "-o", help="The model file.")] = Path("model.npz"),
+    features: Annotated[
+        str | None, Option(metavar="classic|deep", help="Gaze: image features.  [default: classic]")
+    ] = None,
+    backbone: Annotated[
+        str | None, Option(help="Gaze: another model name or folder for deep features.")
+    ] = None,
+    init: Annotated[
+        str | None,
+        Option(
+            metavar="FILE|none", help="Gaze: weights to start from.  [default: the shipped ones]"
+        ),
+    ] = None,
+    mirror: Annotated[
+        bool | None,
+        Option(help="Gaze: train on mirror images too; not for text.  [default: mirror]"),
+    ] = None,
+    device: Device = None,
     cell_size: Annotated[
         float | None, Option(help="IRL: grid step in degrees; 0.5 is faster.  [default: 0.25]")
     ] = None,
@@ -40,10 +61,15 @@ def train(
     A study with splits is trained on "train" and scored on "validation", unless --split is given.
     """
     from .._checks import check_choice
+    from ..models import DeepFeatures, GazePredictor
     from ..models._load import KINDS
 
     estimator = KINDS[check_choice("--model", model, KINDS)]()
     given = {
+        "features": features if backbone is None else DeepFeatures(backbone),
+        "init": init,
+        "mirror": mirror,
+        "device": device,
         "cell_size": cell_size,
         "n_actions": n_actions,
         "max_iter": max_iter,
@@ -52,6 +78,8 @@ def train(
     settings: dict[str, Any] = {name: value for name, value in given.items() if value is not None}
     for name in settings.keys() - estimator.get_params().keys():
         raise InputError(f"--{name.replace('_', '-')} does not apply to --model {model}.")
+    if init is not None and init.lower() == "none":
+        settings["init"] = None
     if output.suffix.lower() != ".npz" or output.is_dir():
         raise InputError(f"--output must be a file whose name ends in .npz; got {output}.")
     data = study.read()
@@ -67,10 +95,15 @@ def train(
         "model": model,
         "file": output,
         "tasks": estimator.tasks_,
-        "n_images": len(estimator.training_images_),
+        "n_images": sum(
+            stimulus.image is not None or not estimator.needs_images
+            for stimulus in training.stimuli.values()
+        ),
         "seconds": round(time.perf_counter() - began, 1),
         "validation_bits": None,
     }
+    if isinstance(estimator, GazePredictor):
+        result["picture"] = _draw_learned(estimator, training, output)
     if validation is not None:
         try:
             result["validation_bits"] = estimator.score(validation)
@@ -86,7 +119,20 @@ def train(
     ]
     if result["validation_bits"] is not None:
         rows.append(("Validation", f"{result['validation_bits']:.3f} bits per fixation"))
+    if "picture" in result:
+        rows.append(("What it learned", result["picture"]))
     show_table(rows)
+
+
+def _draw_learned(model: "GazePredictor", data: "GazeData", output: Path) -> Path:
+    from .. import plot
+    from ..io import atomic_path
+
+    task, path = model.tasks_[0], output.with_name(f"{output.stem}_learned.png")
+    stimulus = next(s for s in data.select(task=task).stimuli.values() if s.image is not None)
+    with atomic_path(path) as temporary:
+        plot.learned(model, stimulus, task=task).savefig(temporary)
+    return path
 
 
 def _divide(data: "GazeData") -> tuple["GazeData", "GazeData | None"]:

@@ -14,7 +14,7 @@ from ..data import GazeData, Stimulus
 from ..data._record import ImageRecord
 from ..io._stimuli import match_names
 from ..models import MapPrediction, OtherObservers, Prediction, Predictor, load_model
-from ..models._load import KINDS
+from ..models._load import KINDS, SHIPPED
 from ._outside import ForeignPrediction, PredictedScanpaths, SaliencyMaps, read_map
 
 UNIFORM, CENTER_BIAS, HUMAN = REFERENCES = ("uniform", "center_bias", "other_observers")
@@ -109,10 +109,12 @@ def _open(model: Any) -> Any:
         path = Path(model)
         if isinstance(model, str) and model in KINDS:
             return KINDS[model]()
+        if isinstance(model, str) and model in SHIPPED:
+            return load_model(model)
         if not path.exists():
             raise InputError(
                 f"There is no file or folder {model}. "
-                f"A model may also be named: {listing(KINDS, most=20)}."
+                f"A model may also be named: {listing([*SHIPPED, *KINDS], most=20)}."
             )
         if path.is_dir():
             return SaliencyMaps(path)

@@ -55,8 +55,8 @@ def assess(
     data : GazeData
         Images that a model was trained on, or has no prediction for, are left out for all models.
     train : GazeData, optional
-        For the centre bias, for models not fitted yet, and other objects with a `fit`. Without it, each image's
-        centre bias comes from the other images in `data`.
+        For the centre bias, models not fitted yet, and other objects with a `fit`. Without it, each
+        image's centre bias comes from the other images in `data`.
     cv : int, optional
         Cross-validate by image in so many folds. Models that can learn are fitted anew in each.
     task : str, optional
@@ -190,17 +190,17 @@ def _report_doubts(
     notes = []
     if n_alone := sum(view.maps[HUMAN].comparison is None for view in scores):
         notes.append(
-            f"{n_alone:,} of {len(scores):,} stimulus-task pairs have one observer, and so no human "
-            "reference and no scores for drawn scanpaths."
+            f"{n_alone:,} of {len(scores):,} stimulus-task pairs have one observer, and so no "
+            "human reference and no scores for drawn scanpaths."
         )
     for entrant in entrants:
         if not (result.table["model"] == entrant.name).any():
             raise InputError(
-                f"{entrant.name} has only scanpaths, which need n_samples above 0 and two observers."
+                f"{entrant.name} has only scanpaths; they need samples and two observers."
             )
         if n_off := sum(view.n_off_image.get(entrant.name, 0) for view in scores):
             notes.append(
-                f"{entrant.name} puts {n_off:,} fixations off the image; they count as misses."
+                f"{entrant.name} puts {n_off:,} fixations off the image, which are misses."
             )
     ruled_out = (result.fixations[["spatial_bits", "next_bits"]] <= LEAST_BITS).any(axis=1)
     for name, count in result.fixations["model"][ruled_out].value_counts().items():

@@ -24,9 +24,9 @@ from ..models._grid import Floats, stretch
 class SaliencyMaps:
     """A folder of saliency maps, one per stimulus and named like it.
 
-    A map is a grey image or a `.npy` array, in proportion to the probabilities; one that is negative
-    everywhere is taken as their logarithm. One of another size is resized if its shape is about the same. Maps for several
-    tasks go in subfolders that have the tasks' names.
+    A map is a grey image or a `.npy` array, in proportion to the probabilities; one that is
+    negative everywhere is taken as their logarithm. One of another size is resized if it is square
+    or about the same shape. Maps for several tasks go in subfolders that have the tasks' names.
     """
 
     def __init__(self, folder: str | os.PathLike[str]) -> None:

@@ -22,7 +22,7 @@ def to_probes(
     """Samples and their durations. Each stands in for one of the group's scanpaths in turn.
 
     It is scored without that observer, as they were, and if `cut` takes that scanpath's length.
-    Fixations off the image are kept, as misses. If all begin at an imposed `start`, that is dropped.
+    Fixations off the image are kept, as misses. An imposed `start` that all list is dropped.
     """
     paths = samples.paths(durations=True)
     listed = samples.first_fixation == "imposed"

@@ -2,6 +2,7 @@
 
 from ._baselines import CenterBias, CenterDistance, Uniform
 from ._detector import HOGDetector
+from ._gaze import DeepFeatures, GazePredictor, classic_features
 from ._irl import MaxEntIRL
 from ._itti_koch import IttiKoch
 from ._judd import Judd
@@ -15,6 +16,8 @@ from ._winner import WinnerTakeAll
 __all__ = [
     "CenterBias",
     "CenterDistance",
+    "DeepFeatures",
+    "GazePredictor",
     "HOGDetector",
     "IttiKoch",
     "Judd",
@@ -26,5 +29,6 @@ __all__ = [
     "Renninger",
     "Uniform",
     "WinnerTakeAll",
+    "classic_features",
     "load_model",
 ]

@@ -61,7 +61,7 @@ class CenterDistance(_Blind):
 
     def _fit(self, tasks: list[list[GazeData]]) -> None:
         offsets = np.geomspace(0.002, 0.5, 25)
-        cells = (np.stack(np.indices((48, 48)), axis=-1).reshape(-1, 2) + 0.5) / 48
+        cells = (np.indices((48, 48)).reshape(2, -1).T + 0.5) / 48
 
         def likelihoods(view: GazeData) -> Floats:
             stimulus, points = only_stimulus(view), view.sequences().points

@@ -122,7 +122,7 @@ class Predictor(BaseEstimator, ABC):
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the model to an `.npz` file that `load_model` opens."""
         check_is_fitted(self, "tasks_")
-        settings, record = plain_settings(self), self.training_images_
+        settings, record = self._settings(), self.training_images_
         header = {"settings": settings, "tasks": self.tasks_, "images": record.digests}
         write_model(path, self.kind, header, {**self._arrays(), "thumbnails": record.thumbnails})
 
@@ -142,6 +142,9 @@ class Predictor(BaseEstimator, ABC):
         model.training_images_ = ImageRecord(zip(images, thumbnails, strict=True))
         model._restore(arrays, len(tasks))
         return model
+
+    def _settings(self) -> dict[str, Any]:
+        return plain_settings(self)
 
     def _inherited_images(self) -> ImageRecord:
         """The images that a fit starts out knowing."""

@@ -1,6 +1,7 @@
-"""Figures. Each function draws on the matplotlib axes `ax`, or on new ones, and returns them."""
+"""Figures. All but `learned` draw on the matplotlib axes `ax`, or on new ones, and return them."""
 
 from ._evaluation import model_curves, saccades, scores
+from ._learned import learned, priority, returns, saccade_preferences
 from ._results import clusters, comparison, confusion, roc, scale_curves
 from ._stimulus import aois, heatmap, saliency, scanpaths
 
@@ -10,8 +11,12 @@ __all__ = [
     "comparison",
     "confusion",
     "heatmap",
+    "learned",
     "model_curves",
+    "priority",
+    "returns",
     "roc",
+    "saccade_preferences",
     "saccades",
     "saliency",
     "scale_curves",
