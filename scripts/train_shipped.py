@@ -13,7 +13,7 @@ import scanpath as sp
 from scanpath.models import DeepFeatures
 
 WEIGHTS = Path(__file__).parents[1] / "src" / "scanpath" / "models" / "weights"
-N_EPOCHS = {"default": 12, "deep": 12}  # chosen on the validation split
+N_EPOCHS = {"default": 12, "deep": 8}  # chosen on the validation split
 
 
 def cached_deep_features(folder: str | None) -> DeepFeatures:
@@ -34,4 +34,3 @@ if __name__ == "__main__":
     features = "classic" if name == "default" else cached_deep_features(cache)
     model = sp.GazePredictor(features, init=None, n_epochs=N_EPOCHS[name], holdout=0, progress=True)
     model.fit(study.select(split="train")).save(WEIGHTS / f"{name}.npz")
-    print(f"validation: {model.score(study.select(split='validation')):.3f} bits per fixation")

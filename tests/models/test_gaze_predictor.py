@@ -10,7 +10,7 @@ from sklearn.base import clone
 import scanpath as sp
 from scanpath.models import DeepFeatures
 
-BLANK = sp.Stimulus("blank", 480, 360, 12, image=np.zeros((360, 480), np.uint8))
+BLANK = sp.Stimulus("blank", 480, 360, 20, image=np.zeros((360, 480), np.uint8))
 
 
 def brightness(image, pixels_per_degree):
@@ -18,7 +18,7 @@ def brightness(image, pixels_per_degree):
 
 
 def fit_to_paths(paths, **options):
-    model = sp.GazePredictor(brightness, **{"n_epochs": 150, "mirror": False} | options)
+    model = sp.GazePredictor(brightness, **{"n_epochs": 600, "mirror": False} | options)
     return model.fit(sp.GazeData.from_paths(paths, BLANK))
 
 
@@ -33,7 +33,7 @@ def test_learns_momentum_inhibition_and_durations(rng):
     assert_allclose(np.median(np.abs(steps)), 40, atol=6)
     assert_allclose(np.median(samples[..., 2], axis=0), [400, 200, 200], rtol=0.15)
     after = model.preferences(span=5).after_rightward
-    assert after[10, 17] > after[10, 3] + 3
+    assert after[10, 14] > after[10, 6] + 3
 
 
 def test_learns_to_return(rng):

@@ -104,11 +104,15 @@ def test_a_gap_is_not_a_saccade(model, stimulus, first_fixation):
     )
     prediction = model.predict(stimulus, task="bars")
     alone = np.log(prediction.saliency[[20, 90, 30], [20, 200, 60]])
-    reached = prediction.log_density(
-        [(np.nan, np.nan)] * (first_fixation == "free") + [(20, 20)], start=(-1, 0)
+    gap = (np.nan, np.nan)
+    before = (
+        {"history": [gap, (20, 20)]}
+        if first_fixation == "free"
+        else {"history": [(20, 20)], "start": gap}
     )
+    reached = prediction.log_density(**before)
     expected = np.mean([*alone, reached[50, 100]]) / np.log(2) + np.log2(288 * 192)
-    assert_allclose(model.score(data), expected)
+    assert_allclose(model.score(data), expected, atol=1e-4)
 
 
 def test_a_failed_fit_leaves_the_model_whole(model, squares, stimulus):

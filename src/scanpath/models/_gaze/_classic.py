@@ -29,10 +29,10 @@ def classic_features(image: NDArray[Any], pixels_per_degree: float) -> list[Floa
     centers = (np.indices((rows, columns))[::-1].transpose(1, 2, 0) + 0.5) / (columns, rows)
     descriptors = Descriptors(stimulus, 1).at(centers * stimulus.size).reshape(-1, N_FEATURES)
     shape = _CHI2.transform(descriptors).reshape(rows, columns, -1)
-    return [shape, appearance(stimulus)]
+    return [shape, _appearance(stimulus)]
 
 
-def appearance(stimulus: Stimulus) -> Floats:
+def _appearance(stimulus: Stimulus) -> Floats:
     """(rows, columns, channels) colour, contrast and fine edges."""
     rows, columns = grid_shape(stimulus)
     photo = Image.fromarray(resample(stimulus, 2 * _RESOLUTION))

@@ -12,8 +12,8 @@ from PIL import Image
 
 from ..._checks import check_choice, check_int
 from ..._errors import InputError
-from .._predictor import as_stimulus
-from ._classic import appearance
+from ...data import load_image
+from ._classic import classic_features
 from ._operators import Floats
 
 DEFAULT_BACKBONE = "facebook/dinov2-small"
@@ -24,7 +24,7 @@ _lock = threading.Lock()  # torch has threads of its own
 
 @dataclass(frozen=True)
 class DeepFeatures:
-    """The patch tokens of a frozen vision transformer, with the classic colour and contrast.
+    """The patch tokens of a frozen vision transformer, beside the classic features.
 
     Needs the `deep` extra. The backbone is downloaded from Hugging Face on first use.
 
@@ -46,10 +46,10 @@ class DeepFeatures:
     dtype: str = "float32"
 
     def __call__(self, image: NDArray[Any], pixels_per_degree: float) -> list[Floats]:
-        stimulus = as_stimulus(image, pixels_per_degree, True)
+        pixels = load_image(image)
         with _lock:
-            tokens = self._tokens(stimulus.load_image())
-        return [tokens, appearance(stimulus)]
+            tokens = self._tokens(pixels)
+        return [tokens, *classic_features(pixels, pixels_per_degree)]
 
     def _tokens(self, pixels: NDArray[np.uint8]) -> Floats:
         dtype = check_choice("dtype", self.dtype, ("float32", "bfloat16"))

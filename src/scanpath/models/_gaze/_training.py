@@ -17,9 +17,9 @@ from ._tables import Tables
 BATCH = 8
 _SHARES = 4  # a batch is summed in this many fixed parts, whatever the threads
 _SALIENCY_WEIGHT = 1.0
-_DROPOUT = 0.2
-_RATE = 0.004
-_DECAY = 0.3  # of the input weights, per unit of learning rate
+_DROPOUT = 0.3
+_RATE = 0.008
+_DECAY = 3.0  # of the input weights, per unit of learning rate
 _PATIENCE = 8
 # These have few weights and far to go, and they are what a new task or lab changes most.
 _FAST = {
