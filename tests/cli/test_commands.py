@@ -11,6 +11,13 @@ from skimage import data as bundled
 import scanpath as sp
 
 
+@pytest.fixture
+def trained_on_all(squares, tmp_path):
+    model = sp.GazePredictor(init=None, n_epochs=1, mirror=False)
+    model.fit(squares.select(task="bars")).save(tmp_path / "parent.npz")
+    return tmp_path / "parent.npz"
+
+
 def test_info(run, study):
     assert "16, of which 16 have images" in run("info", study).out
     summary = json.loads(run("info", study, "--split", "test", "--task", "bars", "--json").out)
@@ -62,6 +69,12 @@ def test_predict_needs_only_a_photograph(run):
     drawn = pd.read_csv("scanpath-predict/predicted_scanpaths.csv")
     assert len(drawn) == 100
     assert 120 < drawn["duration_ms"].median() < 300
+
+
+def test_validation_leaves_out_what_a_parent_has_seen(run, study, trained_on_all):
+    printed = run("train", study, "--task", "bars", "--init", trained_on_all, "--json")
+    assert json.loads(printed.out)["validation_bits"] is None
+    assert "trained on all of those images" in printed.err
 
 
 def test_evaluate(run, study, squares):

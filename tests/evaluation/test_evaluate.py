@@ -71,6 +71,7 @@ def test_the_references_frame_the_model(result):
     for metric in ("spatial_bits", "aoip", "aois", "scanmatch", "multimatch_position"):
         assert floor[metric] < min(model[metric], human[metric])
     assert floor["amplitude_distance"] > model["amplitude_distance"] > human["amplitude_distance"]
+    assert result.table.eval("ci_low - 1e-9 <= value <= ci_high + 1e-9").all()
     difference = result.difference("model", "uniform").set_index("metric").loc["auc"]
     assert_allclose(difference["value"], model["auc"] - 0.5)
     assert 0 < difference["ci_low"] < difference["value"] < difference["ci_high"]

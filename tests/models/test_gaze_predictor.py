@@ -9,6 +9,7 @@ from sklearn.base import clone
 
 import scanpath as sp
 from scanpath.models import DeepFeatures
+from scanpath.models._gaze import _training
 
 BLANK = sp.Stimulus("blank", 480, 360, 20, image=np.zeros((360, 480), np.uint8))
 
@@ -68,8 +69,24 @@ def test_fine_tuning_inherits_weights_and_images(trained, squares, tmp_path):
     for model, cv in [(tmp_path / "child.npz", None), (sp.GazePredictor(init=parent), 2)]:
         with pytest.raises(sp.InputError, match="Nothing is left"):
             sp.evaluate(model, squares.select(split="train", task="rings"), cv=cv)
-    with pytest.raises(sp.InputError, match="this model's features"):
+    with pytest.raises(sp.InputError, match="weights were trained on"):
         sp.GazePredictor(brightness, init=parent).fit(new)
+
+
+def test_a_parents_images_never_stop_training(trained, squares, monkeypatch):
+    counts, train = [], _training.train
+
+    def spy(start, examples, held_out, **options):
+        counts.append(len(held_out))
+        return train(start, examples, held_out, **options)
+
+    monkeypatch.setattr(_training, "train", spy)
+    for names in (["00", "01", "02", "03", "04", "05"], ["00", "01", "02", "03", "04", "15"]):
+        data = squares.select(task="bars", stimulus=[f"{name}.png" for name in names])
+        sp.GazePredictor(init=trained["gaze"], n_epochs=1, holdout=0.5).fit(data)
+    assert counts == [0, 1]
+    with pytest.raises(sp.InputError, match="weights were trained on"):
+        sp.load_model("default", features=brightness)
 
 
 def test_training_starts_from_the_shipped_weights_and_stops_early(rng):
@@ -117,7 +134,9 @@ def test_a_local_backbone(squares, stimulus, tmp_path):
     transformers.Dinov2Model(config).save_pretrained(tmp_path / "backbone")
     features = DeepFeatures(str(tmp_path / "backbone"), n_patches=24)
     assert features(stimulus.image, 24)[0].shape == (4, 6, 48)
-    model = sp.GazePredictor(features, n_epochs=2).fit(squares.select(split="test", task="bars"))
+    model = sp.GazePredictor(features, init=None, n_epochs=2).fit(
+        squares.select(split="test", task="bars")
+    )
     model.save(tmp_path / "model.npz")
     loaded = sp.load_model(tmp_path / "model.npz", device="cpu")
     assert_array_equal(loaded.predict(stimulus).saliency, model.predict(stimulus).saliency)

@@ -13,7 +13,7 @@ from ._splits import TRAINING_NAMES, VALIDATION_NAMES, ask_for_split, named_spli
 
 if TYPE_CHECKING:
     from ..data import GazeData
-    from ..models import GazePredictor
+    from ..models import GazePredictor, Predictor
 
 
 @reads_study
@@ -65,6 +65,8 @@ def train(
     from ..models._load import KINDS
 
     estimator = KINDS[check_choice("--model", model, KINDS)]()
+    if backbone is not None and features not in (None, "deep"):
+        raise InputError(f"--backbone needs --features deep; got {features!r}.")
     given = {
         "features": features if backbone is None else DeepFeatures(backbone),
         "init": init,
@@ -106,7 +108,7 @@ def train(
         result["picture"] = _draw_learned(estimator, training, output)
     if validation is not None:
         try:
-            result["validation_bits"] = estimator.score(validation)
+            result["validation_bits"] = estimator.score(_unseen(validation, estimator))
         except InputError as error:
             note(f"Note: The model is saved, but cannot be scored on the validation split. {error}")
     if as_json:
@@ -122,6 +124,16 @@ def train(
     if "picture" in result:
         rows.append(("What it learned", result["picture"]))
     show_table(rows)
+
+
+def _unseen(data: "GazeData", model: "Predictor") -> "GazeData":
+    """Without the images that the model, or the one that it started from, was trained on."""
+    names = [name for name, s in data.stimuli.items() if s not in model.training_images_]
+    if not names:
+        raise InputError("It was trained on all of those images.")
+    if n_seen := len(data.stimuli) - len(names):
+        note(f"Note: Left out {n_seen:,} validation images that the model was trained on.")
+    return data.select(stimulus=names)
 
 
 def _draw_learned(model: "GazePredictor", data: "GazeData", output: Path) -> Path:

@@ -109,7 +109,13 @@ def summarize(
             if drawn := [s for s in views if model in s.saccades]:
                 counts = resamples[[stimuli[s.stimulus] for s in drawn]].to_numpy()
                 histograms = counts @ np.array([s.saccades[model] for s in drawn]).swapaxes(0, 1)
-                estimates |= {(model, m): v for m, v in distribution_distances(*histograms).items()}
+                for metric, values in distribution_distances(*histograms).items():
+                    # Resampling adds noise, which only ever lengthens a distance.
+                    if len(values) > 1 and not np.isnan(values[1:]).all():
+                        values[1:] = np.maximum(
+                            values[1:] - np.nanmedian(values[1:]) + values[0], 0
+                        )
+                    estimates[model, metric] = values
         keys = [(model, m) for model in models for m in METRICS if (model, m) in estimates]
         rows = [
             (*key, *_interval(estimates[key])) for key in keys if not np.isnan(estimates[key][0])

@@ -47,20 +47,23 @@ def load_model(
     device : str, optional
         A torch device for deep features.
     """
-    shipped = isinstance(source, str) and source in SHIPPED
-    model = _read(Path(__file__).with_name("weights") / f"{source}.npz" if shipped else source)
+    model = read_predictor(source)
     if not isinstance(model, GazePredictor):
         if features is not None or device is not None:
             raise InputError(f"features and device do not apply to a model of kind {model.kind!r}.")
         return model
     if features is None and model.features == "custom":
         raise InputError(f"{source} was trained with a feature function. Pass that as features=.")
+    if features is not None:
+        model.check_features(features, "features")
     return model.set_params(
         features=model.features if features is None else features, device=device
     )
 
 
-def _read(path: str | os.PathLike[str]) -> Predictor:
+def read_predictor(source: str | os.PathLike[str]) -> Predictor:
+    shipped = isinstance(source, str) and source in SHIPPED
+    path = Path(__file__).with_name("weights") / f"{source}.npz" if shipped else source
     kind, header, arrays = read_model(path)
     if kind == "aois":
         raise InputError(f"{path} holds AOIs, not a predictor. Open it with load_aois, or --aois.")

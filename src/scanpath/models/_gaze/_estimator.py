@@ -1,6 +1,7 @@
 """The next-fixation model as an estimator."""
 
 import os
+import warnings
 from collections.abc import Mapping
 from typing import Any, Self
 
@@ -8,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..._checks import RandomState, check_array, check_float, check_int, fixed_seed
-from ..._errors import InputError
+from ..._errors import InputError, ScanpathWarning
 from ..._progress import Progress
 from ...data import GazeData, Stimulus, only_stimulus
 from ...data._record import ImageRecord
@@ -44,11 +45,13 @@ class GazePredictor(Predictor):
         (rows, columns, channels) of any resolution that covers the image, or a list of them.
     init : "auto", None, str, path or GazePredictor
         The weights to start from. "auto" is the shipped model for these features, if there is one,
-        and None starts from nothing. The parent's training images count as this model's own.
+        and None starts from nothing. The parent's training images count as this model's own, and
+        its durations serve a task that has none. A saved model keeps `init` only if it is a name.
     n_epochs : int, optional
         At most. By default from 12 for a large study to 60 for a small one.
     holdout : float
-        The share of the images on which training is stopped, if there are five or more.
+        The share of the images on which training is stopped, if there are five or more. None of
+        them is one that the parent was trained on.
     mirror : bool
         Also train on mirror images, in which the priority is taken to be mirrored. Turn this off
         for text or other stimuli with a reading direction.
@@ -101,11 +104,21 @@ class GazePredictor(Predictor):
         weights = of_task(self.weights_, self._task_index(task))
         return _tables.preferences(weights, min(check_float("span", span), 90))
 
+    def check_features(self, features: Any, name: str) -> None:
+        """Refuse features of another kind than these weights'. A backbone may have moved."""
+        own = "custom" if self.features == "custom" else _extraction.identity(self._extractor())
+        given = _extraction.identity(_extraction.resolve(features))
+        kinds = [kind["n_patches"] if isinstance(kind, dict) else kind for kind in (own, given)]
+        if kinds[0] != kinds[1]:
+            raise InputError(
+                f"{name} must be those that the weights were trained on, {own}; got {given}."
+            )
+
     def _extractor(self) -> Extractor:
         return _extraction.on_device(_extraction.resolve(self.features), self.device)
 
     def _parent(self) -> "GazePredictor | None":
-        from .._load import load_model
+        from .._load import read_predictor
 
         identity, parent = _extraction.identity(self._extractor()), self.init
         if isinstance(parent, str) and parent == "auto":
@@ -113,17 +126,12 @@ class GazePredictor(Predictor):
             parent = "default" if identity == "classic" else "deep" if identity == deep else None
         if parent is None:
             return None
-        model = (
-            load_model(parent, features=self.features if identity == "custom" else None)
-            if isinstance(parent, str | os.PathLike)
-            else parent
-        )
+        model = read_predictor(parent) if isinstance(parent, str | os.PathLike) else parent
         if not isinstance(model, GazePredictor) or not hasattr(model, "tasks_"):
             raise InputError(
                 f"init must be a fitted GazePredictor, its file, or None; got {parent!r}."
             )
-        if (theirs := _extraction.identity(model._extractor())) != identity:
-            raise InputError(f"init must have this model's features, {identity}; got {theirs}.")
+        model.check_features(self.features, "The features, to start from init,")
         return model
 
     def _inherited_images(self) -> ImageRecord:
@@ -142,6 +150,20 @@ class GazePredictor(Predictor):
             if holdout and names[_FEWEST_TO_HOLD_OUT - 1 :]
             else 0
         )
+        if parent is not None:  # what the parent has seen cannot tell when to stop
+            seen = self._map(
+                lambda name: stimuli[name] in parent.training_images_, names, "Checking images"
+            )
+            inherited = dict(zip(names, seen, strict=True))
+            names.sort(key=inherited.__getitem__)
+            n_held = min(n_held, len(names) - sum(inherited.values()))
+        elif self.init == "auto" and isinstance(self.features, DeepFeatures):
+            warnings.warn(
+                "No shipped weights are known for this backbone, so training starts from nothing. "
+                'If it is a copy of the default one, set init to "deep".',
+                ScanpathWarning,
+                stacklevel=3,
+            )
         held = set(names[:n_held])
         jobs = [(name, False) for name in names] + [
             (name, True) for name in names[n_held:] if self.mirror
