@@ -27,8 +27,8 @@ def evaluate(
         Option(
             "--model",
             "-m",
-            help="A model file, a folder of saliency maps, a table of scanpaths, or the name of a "
-            "model to train, such as judd. May be repeated.",
+            help="default, deep, a model file, a folder of saliency maps, a table of scanpaths, or "
+            "the name of a model to train, such as judd. May be repeated.",
         ),
     ] = None,
     paper: Annotated[bool, Option("--paper", help="Add all models of the paper's Fig. 4.")] = False,
