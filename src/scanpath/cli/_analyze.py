@@ -1,13 +1,12 @@
 """scanpath analyze"""
 
-import json
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 from typer import Option
 
 from ._options import Folder, Jobs, Json, Quiet, Scale, Seed, Study, reads_study
-from ._output import make_folder, note, protect_inputs, show_json, show_table
+from ._output import json_records, make_folder, note, protect_inputs, show_json, show_table
 
 if TYPE_CHECKING:
     from ..analysis import Analysis
@@ -75,7 +74,7 @@ def analyze(
     if as_json:
         tables = result.tables()
         names = [n for n in ("consistency", "influence", "comparison", "decoding") if n in tables]
-        records = {name: json.loads(tables[name].to_json(orient="records")) for name in names}
+        records = {name: json_records(tables[name]) for name in names}
         show_json(
             records | {"settings": result.settings, "skipped": result.skipped, "files": files}
         )

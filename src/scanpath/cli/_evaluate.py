@@ -1,7 +1,6 @@
 """scanpath evaluate"""
 
 import dataclasses
-import json
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -9,7 +8,7 @@ from typer import Option
 
 from .._errors import InputError
 from ._options import Folder, Jobs, Json, Quiet, Seed, Study, reads_study
-from ._output import make_folder, note, protect_inputs, show_json, show_table
+from ._output import json_records, make_folder, note, protect_inputs, show_json, show_table
 from ._splits import TEST_NAMES, TRAINING_NAMES, ask_for_split, named_split
 
 if TYPE_CHECKING:
@@ -76,7 +75,7 @@ def evaluate(
     files = report.write(result, output, title=f"Models on {study.data[0].resolve().stem}")
     if as_json:
         tables = {"scores": result.table, "scores_by_task": result.tasks}
-        records = {name: json.loads(t.to_json(orient="records")) for name, t in tables.items()}
+        records = {name: json_records(table) for name, table in tables.items()}
         facts = {"n_stimuli": len(result.data.stimuli), "settings": result.settings}
         show_json(records | facts | {"notes": result.notes, "files": files})
     else:

@@ -10,6 +10,8 @@ from typing import TYPE_CHECKING, Any
 from .._errors import InputError
 
 if TYPE_CHECKING:
+    import pandas as pd
+
     from ..data import Stimulus
 
 # How the library's advice is spelled on the command line.
@@ -34,6 +36,11 @@ def note(message: str) -> None:
 def _printable(value: Any) -> str:
     """Names from a file must not reach the terminal as control codes."""
     return _CONTROL.sub("\N{REPLACEMENT CHARACTER}", str(value))
+
+
+def json_records(table: "pd.DataFrame") -> Any:
+    """A table's rows as plain values, with None for NaN."""
+    return json.loads(table.to_json(orient="records"))
 
 
 def show_json(result: Mapping[str, Any]) -> None:

@@ -257,10 +257,12 @@ class GazePredictor(Predictor):
         return GazePrediction(stimulus, self.tasks_[task], weights, features, self.durations_[task])
 
     def _settings(self) -> dict[str, Any]:
+        from .._load import SHIPPED
+
         settings = super()._settings() | {"features": _extraction.identity(self._extractor())}
         del settings["device"]
         # A parent's file may be gone when this one is opened, and would name a user's folders.
-        named = isinstance(self.init, str) and self.init in ("auto", "default", "deep")
+        named = isinstance(self.init, str) and self.init in ("auto", *SHIPPED)
         return settings | {"init": self.init if named else None}
 
     @classmethod

@@ -13,7 +13,7 @@ Weights = dict[str, Floats]
 N_FIRST, N_HIDDEN = 32, 24
 N_CONTEXT = 5  # planes whose weights follow what was looked at
 # The planes: priority, centre bias, the context planes, priority near the eyes, and the map alone.
-PRIORITY, CENTER, NEAR, SALIENCY = 0, 1, -2, -1
+PRIORITY, CENTER, SALIENCY = 0, 1, -1
 N_PLANES = N_CONTEXT + 4
 _BLURS = (0.7, 2.5)  # degrees
 _N_BLURRED = 12
