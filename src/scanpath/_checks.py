@@ -1,5 +1,6 @@
 """Argument checks with uniform messages. Kernels trust whatever has passed through here."""
 
+import importlib
 import math
 from collections.abc import Collection
 from typing import Any
@@ -93,6 +94,17 @@ def fixed_seed(random_state: RandomState) -> int:
     """Return one seed that parallel jobs can share. A seed is returned as it is."""
     rng = check_random_state(random_state)
     return int(random_state if isinstance(random_state, _WHOLE) else rng.integers(2**31))
+
+
+def optional_import(module: str, extra: str, purpose: str) -> Any:
+    """Import a package that only an extra installs."""
+    try:
+        return importlib.import_module(module)
+    except ImportError as error:
+        raise InputError(
+            f"{purpose} needs {module}. Install scanpath with its {extra} extra, as in "
+            f'pip install ".[{extra}]".'
+        ) from error
 
 
 def listing(values: Collection[Any], *, most: int = 8) -> str:

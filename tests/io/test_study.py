@@ -38,7 +38,7 @@ def test_assumptions_are_stated_once(study):
     assert {warning.filename for warning in caught} == {__file__}
     found = [(s.size, s.pixels_per_degree, s.size_assumed) for s in data.stimuli.values()]
     assert found == [((60, 30), 2, False), ((20, 90), 3, False), ((100, 50), 100 / 30, True)]
-    assert data.left_out.stimuli_without_fixations == ("spare.png",)
+    assert data.reading.stimuli_without_fixations == ("spare.png",)
     with pytest.raises(InputError, match=r"'c' in .*images\. Pass images="):
         data.stimuli["c"].load_image()
 

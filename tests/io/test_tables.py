@@ -43,6 +43,7 @@ FORMS = {
     "title": "Study 2; x and y of each subject\n\n" + CLEAN,
     "synonyms": "Image,Participant ID,TASK,Fixation Index,X [px],Y [px],Duration (ms)\n" + BODY,
     "row-numbers": "".join(f"{i or ''},{row}" for i, row in enumerate([HEADER, *ROWS])),
+    "units-row": HEADER + ",,,,,,ms\n" + BODY,
     "out-of-order": HEADER + "".join(ROWS[::-1]),
 }
 
@@ -71,6 +72,7 @@ FAULTS = {
     "late-long-row": ("x,y\n" + "5,5\n" * 200 + "5,5,5\n", "line 202: the row has 3 cells"),
     "open-quote": (CLEAN.replace("NA", '"NA'), "line 4"),
     "unclear-comma": ("x\ty\n1,234\t5\n", "line 2, column 'x'.*decimal or thousands"),
+    "unclear-point": ("x,y\n500,5\n1.301,5\n", "line 3, column 'x'.*may mark thousands"),
     "blank-subject": (CLEAN.replace("NA", ""), "line 4, column 'subject'"),
     "half-index": ("index,x,y\n0.5,5,5\n", "column 'index'.*whole number"),
     "negative-duration": (CLEAN.replace("300", "-300"), "line 4, column 'duration_ms'"),
@@ -158,7 +160,7 @@ def test_unlabelled_seconds(load):
 def test_repeated_viewings(load):
     restarted = load("index,x,y\n1,5,5\n2,6,6\n1,7,7\n1,8,8\n2,9,9\n")
     assert restarted.to_frame().trial.tolist() == [0, 0, 1, 2, 2]
-    named = load("trial,x,y\n10,5,5\n2,6,6\n10,7,7\n")
+    named = load("trial,x,y\n10.0,5,5\n2.0,6,6\n10.0,7,7\n")
     assert named.to_frame()[["trial", "x"]].to_numpy().tolist() == [[2, 6], [10, 5], [10, 7]]
     with pytest.warns(ScanpathWarning, match="add a trial column"):
         assert len(load("stimulus,x,y\na,5,5\nb,6,6\na,7,7\n")) == 2
@@ -174,7 +176,7 @@ def test_skipped_index_is_a_gap_if_the_index_counts(load, index, lengths):
 
 
 def test_rows_without_a_position(load):
-    with pytest.warns(ScanpathWarning, match="without a position.* 2 in all"):
+    with pytest.warns(ScanpathWarning, match="2 without a position"):
         data = load("subject,x,y\na,5,5\na,NA,6\na,7,7\nb,.,.\n")
     assert data.to_frame().after_gap.tolist() == [False, True]
     assert data.summary()["n_rows_without_position"] == 2
@@ -209,6 +211,10 @@ def test_several_files(tmp_path):
 @pytest.mark.parametrize("name", ["Müller", "Zoë", "ÅÄÖ", "€5 – 10°", "Ñ"])
 def test_accents(load, name, encoding):
     assert load(f"subject,x,y\n{name},5,5\n".encode(encoding)).subjects == [name]
+
+
+def test_identifiers_that_all_look_like_numbers(load):
+    assert load("subject,x,y\n007,5,5\n7,6,6\n1.10,7,7\n").subjects == ["007", "1.10", "7"]
 
 
 def test_names_that_look_alike(load):

@@ -1,16 +1,53 @@
 """scanpath info"""
 
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Option
+
+from .._errors import InputError
 from ._options import Json, Study, reads_study
-from ._output import show_json, show_table
+from ._output import note, protect_inputs, save_picture, show_json, show_table
+
+if TYPE_CHECKING:
+    from ..data import GazeData
 
 
 @reads_study
-def info(study: Study, as_json: Json = False) -> None:
-    """Say what a study holds, and what analyses will leave out."""
+def info(
+    study: Study,
+    overlay: Annotated[
+        Path | None, Option(help="Draw one stimulus's fixations to this PNG file, as a check.")
+    ] = None,
+    as_json: Json = False,
+) -> None:
+    """Say how a study was read, what it holds, and what was left out."""
+    if overlay and overlay.suffix.lower() != ".png":
+        raise InputError(f"--overlay must be a .png file; got {overlay}.")
+    data = study.read()
+    if overlay:
+        _draw(data, overlay)
+    show_summary(data, as_json)
+
+
+def show_summary(data: "GazeData", as_json: bool) -> None:
     from ..data._describe import describe
 
-    summary = study.read().summary()
     if as_json:
-        show_json(summary)
+        show_json(data.summary())
     else:
-        show_table(describe(summary))
+        show_table(describe(data.summary()))
+
+
+def _draw(data: "GazeData", path: Path) -> None:
+    """Draw the stimulus with the most fixations, of those with an image if any has one."""
+    from .. import plot
+
+    stimuli = data.stimuli
+    protect_inputs([path], [s.image for s in stimuli.values() if isinstance(s.image, Path)])
+    counts = {key[0]: data.lengths[rows].sum() for key, rows in data.groups("stimulus")}
+    name = max(counts, key=lambda name: (stimuli[name].image is not None, counts[name]))
+    view = data.select(stimulus=name)
+    title = f"{name}: {view.n_fixations:,} fixations, {view.n_off_image:,} off the image"
+    save_picture(path, stimuli[name], title, lambda ax: plot.alignment(view, ax=ax))
+    note(f"Wrote {path}")

@@ -3,7 +3,8 @@
 import functools
 import inspect
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -22,6 +23,10 @@ Seed = Annotated[int, Option(min=0, help="Seed for the random numbers.")]
 Scale = Annotated[float, Option(help="Radius of a fitted AOI, in standard deviations.")]
 Device = Annotated[str | None, Option(help="A torch device for deep features, such as cuda.")]
 Folder = Annotated[Path, Option("--output", "-o", help="Folder for the results.")]
+Checkpoint = Annotated[
+    Path | None,
+    Option(help="A folder through which an interrupted run resumes.  [default: beside the output]"),
+]
 PixelsPerDegree = Annotated[
     float | None, Option(help="Viewing geometry.  [default: the longer side spans 30 degrees]")
 ]
@@ -31,24 +36,54 @@ def _only(what: str) -> Any:
     return Option(help=f"Use only this {what}. May be repeated.")
 
 
+def _text(metavar: str, help: str) -> Any:
+    return Option(metavar=metavar, help=help)
+
+
 @dataclass
 class Study:
     """Where a study is, how to read it, and which part to use."""
 
-    data: Annotated[list[Path], Argument(help="A study folder, or tables of fixations.")]
+    data: Annotated[
+        list[Path], Argument(help="A study folder, or exports or tables: files or their folder.")
+    ]
     images: Annotated[Path | None, Option(help="Folder of the stimulus images.")] = None
-    pixels_per_degree: PixelsPerDegree = None
-    image_size: Annotated[
-        str | None, Option(metavar="WxH", help="Stimulus size in pixels, such as 800x600.")
+    design: Annotated[
+        Path | None, Option(help="A sheet that names each trial's stimulus, task or group.")
     ] = None
     column: Annotated[
-        list[str] | None,
-        Option(metavar="OURS=YOURS", help="Name a column, as in x=GazeX. May be repeated."),
+        list[str] | None, _text("OURS=YOURS", "Name a column, as in x=GazeX. May be repeated.")
     ] = None
-    first_fixation: Annotated[
+    image_size: Annotated[str | None, _text("WxH", "Stimulus size in pixels: 800x600.")] = None
+    screen_size: Annotated[
+        str | None, _text("WxH", "Screen size in pixels, for positions on the screen.")
+    ] = None
+    placement: Annotated[
         str | None,
-        Option(metavar="free|imposed", help="An imposed first fixation is never scored."),
+        _text("HOW", "Where images were on the screen: center, fit, fill or LEFT,TOP[,W,H]."),
     ] = None
+    units: Annotated[str | None, _text("pixels|fractions", "Units of the positions.")] = None
+    origin: Annotated[
+        str | None, _text("WHERE", "top-left, bottom-left, center (y up) or center-y-down.")
+    ] = None
+    pixels_per_degree: PixelsPerDegree = None
+    screen_width_cm: Annotated[float | None, Option(help="Gives the geometry, with:")] = None
+    distance_cm: Annotated[float | None, Option(help="From the eyes to the screen.")] = None
+    eye: Annotated[str | None, _text("right|left", "The eye to use if both were tracked.")] = None
+    min_duration_ms: Annotated[float | None, Option(help="Leave out shorter fixations.")] = None
+    at_onset: Annotated[
+        str | None, _text("keep|cut|drop", "For a fixation that spans the image's onset.")
+    ] = None
+    keep_unshown: Annotated[
+        bool, Option("--keep-unshown", help="Keep calibration and time between stimuli.")
+    ] = False
+    first_fixation: Annotated[
+        str | None, _text("free|imposed", "An imposed first fixation is never scored.")
+    ] = None
+    samples: Annotated[
+        bool | None, Option("--samples/--fixations", help="What rows are.  [default: detected]")
+    ] = None
+    sheet: Annotated[str | None, Option(help="The sheet of a workbook.")] = None
     encoding: Annotated[str | None, Option(help="Text encoding.  [default: detected]")] = None
     split: Annotated[list[str] | None, _only("split")] = None
     stimulus: Annotated[list[str] | None, _only("stimulus")] = None
@@ -58,23 +93,27 @@ class Study:
     def read(self) -> "GazeData":
         from ..io import read
 
-        data = read(
-            self.data if self.data[1:] else self.data[0],
-            images=self.images,
-            pixels_per_degree=self.pixels_per_degree,
-            image_size=None if self.image_size is None else _parse_size(self.image_size),
-            columns=dict(map(_parse_column, self.column)) if self.column else None,
-            first_fixation=self.first_fixation,
-            encoding=self.encoding,
-        )
-        names = ("split", "stimulus", "subject", "task")
-        return data.select(**{name: getattr(self, name) or None for name in names})
+        options = dict(vars(self))
+        chosen = {n: options.pop(n) or None for n in ("split", "stimulus", "subject", "task")}
+        options["columns"] = dict(map(_parse_column, options.pop("column") or []))
+        for name in "image_size", "screen_size":
+            options[name] = options[name] and _parse_size(name, options[name])
+        if self.placement and not self.placement.isalpha():
+            options["placement"] = _parse_box(self.placement)
+        return read(options.pop("data"), **options).select(**chosen)
 
 
-def _parse_size(text: str) -> tuple[int, int]:
+def _parse_size(name: str, text: str) -> tuple[int, int]:
     if not (match := re.fullmatch(r"\s*(\d{1,9})\s*[x×, ]\s*(\d{1,9})\s*", text.lower())):
-        raise InputError(f"--image-size must be WIDTHxHEIGHT, such as 800x600; got {text!r}.")
+        raise InputError(f"{name}= must be WIDTHxHEIGHT, such as 800x600; got {text!r}.")
     return int(match[1]), int(match[2])
+
+
+def _parse_box(text: str) -> list[float]:
+    try:
+        return [float(part) for part in text.split(",")]
+    except ValueError:
+        raise InputError(f"--placement must be a word or LEFT,TOP[,W,H]; got {text!r}.") from None
 
 
 def _parse_column(text: str) -> tuple[str, str]:
@@ -94,6 +133,40 @@ def reads_study(command: Callable[..., None]) -> Callable[..., None]:
         command(Study(**{name: options.pop(name) for name in shared}), **options)
 
     parameters = [p.replace(kind=p.KEYWORD_ONLY) for p in (*own, *shared.values())]
+    return _with_parameters(run, parameters)
+
+
+def on_scheduler(command: Callable[..., None]) -> Callable[..., None]:
+    """Add --scheduler, under which the command's loops over images run on a dask cluster."""
+
+    @functools.wraps(command)
+    def run(scheduler: str | None, **options: Any) -> None:
+        with _cluster(scheduler) if scheduler else nullcontext():
+            command(**options)
+
+    kind = Annotated[str | None, _text("ADDRESS", "A dask scheduler, such as tcp://host:8786.")]
+    added = inspect.Parameter(
+        "scheduler", inspect.Parameter.KEYWORD_ONLY, default=None, annotation=kind
+    )
+    return _with_parameters(run, [*inspect.signature(command).parameters.values(), added])
+
+
+@contextmanager
+def _cluster(address: str) -> Iterator[None]:
+    import joblib
+
+    from .._checks import optional_import
+
+    distributed = optional_import("distributed", "cluster", "--scheduler")
+    try:
+        client = distributed.Client(address, timeout=10)
+    except (OSError, ValueError) as error:
+        raise InputError(f"Cannot reach a dask scheduler at {address}: {error}") from None
+    with client, joblib.parallel_config(backend="dask", wait_for_workers_timeout=600):
+        yield
+
+
+def _with_parameters(run: Callable[..., None], parameters: list[inspect.Parameter]) -> Any:
     run.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
     run.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
     return run

@@ -1,6 +1,6 @@
 """Scanpaths, the stimuli they were recorded on, and viewing geometry."""
 
-from ._gaze import GazeData, LeftOut, check_data, only_stimulus
+from ._gaze import GazeData, Reading, check_data, only_stimulus
 from ._geometry import pixels_per_degree, resolve_pixels_per_degree
 from ._images import load_image
 from ._sequences import Sequences
@@ -8,7 +8,7 @@ from ._stimulus import Stimulus
 
 __all__ = [
     "GazeData",
-    "LeftOut",
+    "Reading",
     "Sequences",
     "Stimulus",
     "check_data",

@@ -17,7 +17,12 @@ def describe(summary: Mapping[str, Any]) -> list[tuple[str, str]]:
 
     lengths, geometry = summary["scanpath_length"], summary["pixels_per_degree"]
     geometries = " to ".join(dict.fromkeys(f"{geometry[end]:.3g}" for end in ("min", "max")))
+    renamed = [f"{ours}: {theirs}" for ours, theirs in summary["columns"].items() if ours != theirs]
+    rules = [f"{name}: {rule}" for name, rule in summary["rules"].items()]
     return [
+        ("Format", summary["format"]),
+        *([("Columns used", "; ".join(renamed))] if renamed else []),
+        ("Rules applied", "; ".join(rules) or "none"),
         ("Fixations", f"{summary['n_fixations']:,}"),
         ("Scanpaths", f"{summary['n_scanpaths']:,}"),
         ("Fixations per scanpath", "{min} to {max}, mean {mean:.1f}".format(**lengths)),
@@ -34,6 +39,7 @@ def describe(summary: Mapping[str, Any]) -> list[tuple[str, str]]:
         ("Durations", "yes" if summary["has_durations"] else "no"),
         ("Other columns", ", ".join(summary["extra_columns"]) or "none"),
         ("Fixations off the image", f"{summary['n_off_image']:,}"),
-        ("Rows without a position", f"{summary['n_rows_without_position']:,}"),
+        *((f"Rows left out: {why}", f"{count:,}") for why, count in summary["left_out"].items()),
+        *([] if summary["left_out"] else [("Rows left out", "0")]),
         ("Stimuli without fixations", f"{summary['n_stimuli_without_fixations']:,}"),
     ]

@@ -19,14 +19,31 @@ from ._stimulus import Stimulus, on_image
 KEYS = ("stimulus", "subject", "task", "trial")
 MEASURES = ("index", "x", "y", "duration_ms")
 GAP = "after_gap"
+ONSET = "onset_ms"
+NO_POSITION = "without a position"
 DEFAULT_TASK = "default"
 FIRST_FIXATIONS = ("free", "imposed")
 
 
-class LeftOut(NamedTuple):
-    """What reading a study left out. Selections carry their study's record."""
+class Reading(NamedTuple):
+    """How a study was read. Selections carry their study's record.
 
-    rows_without_position: int = 0
+    Attributes
+    ----------
+    format : str
+    columns : mapping
+        From our names to the file's.
+    rules : mapping
+        The conversions and cleaning rules that were applied.
+    left_out : mapping
+        The number of rows that were left out, by reason.
+    stimuli_without_fixations : tuple of str
+    """
+
+    format: str = "arrays"
+    columns: Mapping[str, str] = {}
+    rules: Mapping[str, Any] = {}
+    left_out: Mapping[str, int] = {}
     stimuli_without_fixations: tuple[str, ...] = ()
 
 
@@ -50,7 +67,7 @@ class GazeData:
         lengths: NDArray[np.intp],
         stimuli: Mapping[str, Stimulus],
         first_fixation: str,
-        left_out: LeftOut,
+        reading: Reading,
     ) -> None:
         self._labels = labels  # a value per scanpath
         self._columns = columns  # a value per fixation
@@ -58,7 +75,7 @@ class GazeData:
         self._offsets = np.concatenate([[0], np.cumsum(lengths)])
         self._stimuli = {name: stimuli[name] for name in labels["stimulus"].values}
         self._first_fixation = first_fixation
-        self._left_out = left_out
+        self._reading = reading
         self._splits: Labels | None = None
 
     @classmethod
@@ -102,7 +119,7 @@ class GazeData:
         index = ragged_range(np.zeros(n, dtype=np.intp), lengths)
         columns = dict(zip(MEASURES, [index, *np.concatenate(arrays).T], strict=True))
         columns[GAP] = np.zeros(len(index), dtype=bool)
-        return cls(labels, columns, lengths, {stimulus.name: stimulus}, first_fixation, LeftOut())
+        return cls(labels, columns, lengths, {stimulus.name: stimulus}, first_fixation, Reading())
 
     @classmethod
     def concat(cls, parts: Iterable["GazeData"]) -> "GazeData":
@@ -124,15 +141,19 @@ class GazeData:
         lengths = np.concatenate([part._lengths for part in parts])
         keys = frame[list(KEYS)].iloc[np.cumsum(lengths) - 1]
         if keys.duplicated().any():
-            frame["trial"] = np.repeat(_occurrences(map(tuple, keys.to_numpy()[:, :3])), lengths)
+            keys = keys.assign(trial=_occurrences(map(tuple, keys.to_numpy()[:, :3])))
         # Selections of one study share its record, which must count once.
-        records = {id(part._left_out): part._left_out for part in parts}.values()
+        records = {id(part._reading): part._reading for part in parts}.values()
         unseen = {name for record in records for name in record.stimuli_without_fixations}
-        left_out = LeftOut(
-            sum(record.rows_without_position for record in records),
+        reading = Reading(
+            ", ".join(dict.fromkeys(record.format for record in records)),
+            parts[0].reading.columns,
+            {name: rule for record in records for name, rule in record.rules.items()},
+            dict(sum((Counter(record.left_out) for record in records), Counter())),
             tuple(sorted(unseen - stimuli.keys())),
         )
-        return from_sorted_frame(frame, lengths, stimuli, parts[0].first_fixation, left_out)
+        columns = {name: frame[name].to_numpy() for name in frame.columns if name not in KEYS}
+        return Scanpaths(keys, columns, lengths).wrap(stimuli, parts[0].first_fixation, reading)
 
     def __len__(self) -> int:
         return len(self._lengths)
@@ -189,9 +210,9 @@ class GazeData:
         return self._first_fixation
 
     @property
-    def left_out(self) -> LeftOut:
-        """What was left out when the study was read."""
-        return self._left_out
+    def reading(self) -> Reading:
+        """The format, the rules and what was left out when the study was read."""
+        return self._reading
 
     @property
     def scanpaths(self) -> pd.DataFrame:
@@ -250,7 +271,7 @@ class GazeData:
         columns = {name: column[rows] for name, column in self._columns.items()}
         columns[GAP][np.cumsum(lengths) - lengths] = True
         labels = {name: labels.take(longer) for name, labels in self._labels.items()}
-        return GazeData(labels, columns, lengths, self._stimuli, "free", self.left_out)
+        return GazeData(labels, columns, lengths, self._stimuli, "free", self.reading)
 
     def take(self, indices: ArrayLike) -> "GazeData":
         """The scanpaths at `indices`, in that order, or those that a boolean mask marks."""
@@ -317,6 +338,10 @@ class GazeData:
         found = sum(stimulus.image is not None for stimulus in stimuli)
         counts = np.bincount(self._labels["task"].codes).tolist()
         return {
+            "format": self.reading.format,
+            "columns": dict(self.reading.columns),
+            "rules": dict(self.reading.rules),
+            "left_out": dict(self.reading.left_out),
             "n_scanpaths": len(self),
             "n_fixations": self.n_fixations,
             "n_stimuli": len(stimuli),
@@ -332,9 +357,9 @@ class GazeData:
             "first_fixation": self.first_fixation,
             "has_durations": not np.isnan(self._columns["duration_ms"]).all(),
             "n_off_image": self.n_off_image,
-            "n_rows_without_position": self.left_out.rows_without_position,
+            "n_rows_without_position": self.reading.left_out.get(NO_POSITION, 0),
             "n_gaps": int(self._columns[GAP].sum()),
-            "n_stimuli_without_fixations": len(self.left_out.stimuli_without_fixations),
+            "n_stimuli_without_fixations": len(self.reading.stimuli_without_fixations),
             "scanpath_length": {
                 "min": int(self._lengths.min()),
                 "median": float(np.median(self._lengths)),
@@ -367,7 +392,7 @@ class GazeData:
         lengths, rows = self._lengths[chosen], self.rows(chosen)
         labels = {name: labels.take(chosen) for name, labels in self._labels.items()}
         columns = {name: column[rows] for name, column in self._columns.items()}
-        return GazeData(labels, columns, lengths, self._stimuli, self.first_fixation, self.left_out)
+        return GazeData(labels, columns, lengths, self._stimuli, self.first_fixation, self.reading)
 
     def _label(self, name: str) -> Labels:
         if name not in self._labels:  # extra columns keep their header's letter case
@@ -408,33 +433,39 @@ def only_stimulus(data: GazeData) -> Stimulus:
     return next(iter(stimuli.values()))
 
 
-def from_sorted_frame(
-    frame: pd.DataFrame,
-    lengths: NDArray[np.intp],
-    stimuli: Mapping[str, Stimulus],
-    first_fixation: str,
-    left_out: LeftOut,
-) -> GazeData:
-    """Wrap a checked table that has every standard column and holds scanpath after scanpath."""
-    starts = np.cumsum(lengths) - lengths
-    labels, columns = {}, {}
-    for name in frame.columns:
-        column = frame[name]
-        if name in KEYS or (name not in (*MEASURES, GAP) and _is_constant(column, starts, lengths)):
-            labels[name] = Labels.of(column.iloc[starts])
-        else:
-            columns[name] = column.to_numpy(copy=True)
-    labels = {name: labels[name] for name in (*KEYS, *labels)}
-    return GazeData(labels, columns, lengths, stimuli, first_fixation, left_out)
+class Scanpaths(NamedTuple):
+    """A row of labels for each scanpath, and columns that hold scanpath after scanpath."""
+
+    keys: pd.DataFrame
+    columns: dict[str, NDArray[Any]]
+    lengths: NDArray[np.intp]
+
+    @property
+    def starts(self) -> NDArray[np.intp]:
+        return np.cumsum(self.lengths) - self.lengths
+
+    def wrap(
+        self, stimuli: Mapping[str, Stimulus], first_fixation: str, reading: Reading
+    ) -> GazeData:
+        """The columns become the data's own. Those that are constant become labels."""
+        labels, columns = {name: Labels.of(self.keys[name]) for name in KEYS}, {}
+        for name, column in self.columns.items():
+            if name not in (*MEASURES, GAP) and _is_constant(column, self.starts, self.lengths):
+                labels[name] = Labels.of(pd.Series(column[self.starts]))
+            else:
+                columns[name] = column
+        return GazeData(labels, columns, self.lengths, stimuli, first_fixation, reading)
 
 
 def ragged_range(starts: NDArray[np.intp], lengths: NDArray[np.intp]) -> NDArray[np.intp]:
     """The ranges that begin at `starts`, end to end."""
     ends = np.cumsum(lengths)
-    return np.repeat(starts - ends + lengths, lengths) + np.arange(ends[-1])
+    values = np.repeat(starts - ends + lengths, lengths)
+    values += np.arange(len(values))
+    return values
 
 
-def _is_constant(column: pd.Series, starts: NDArray[np.intp], lengths: NDArray[np.intp]) -> bool:
+def _is_constant(column: NDArray[Any], starts: NDArray[np.intp], lengths: NDArray[np.intp]) -> bool:
     try:
         codes, _ = pd.factorize(column)
     except TypeError:  # cells that hold lists cannot be labels

@@ -40,7 +40,7 @@ def load_image(source: ImageSource) -> NDArray[np.uint8]:
         with _opened(source) as image:
             source = _decode(image)
     _array_size(source)
-    pixels = _to_bytes(source if source.ndim == 3 else source[..., None])
+    pixels = to_bytes(source if source.ndim == 3 else source[..., None])
     if pixels.shape[2] in (2, 4):
         ink = (255 - pixels[..., :-1]) * pixels[..., -1:].astype(np.uint16)
         pixels = (255 - (ink + 127) // 255).astype(np.uint8)
@@ -113,7 +113,7 @@ def _array_size(array: Any) -> tuple[int, int]:
     return width, height
 
 
-def _to_bytes(array: NDArray[Any]) -> NDArray[np.uint8]:
+def to_bytes(array: NDArray[Any]) -> NDArray[np.uint8]:
     if array.dtype == np.uint8:
         return array
     low, high = float(array.min()), float(array.max())
@@ -129,4 +129,8 @@ def _to_bytes(array: NDArray[Any]) -> NDArray[np.uint8]:
             "image must hold floats from 0 to 1 or numbers from 0 to 255; "
             f"got {array.dtype} values from {low:g} to {high:g}. Rescale it."
         )
-    return np.rint(array * np.float32(255 / white)).clip(0, 255).astype(np.uint8)
+    pixels, step = np.empty(array.shape, np.uint8), 1 + 2**15 // array[0].size
+    for first in range(0, len(array), step):  # a few rows at a time stay in the cache
+        rows = array[first : first + step] * np.float32(255 / white)
+        pixels[first : first + step] = np.rint(rows, out=rows).clip(0, 255, out=rows)
+    return pixels

@@ -11,7 +11,7 @@ import pandas as pd
 MISSING = ("", ".", "-", "NA", "N/A", "n/a", "#N/A", "NaN", "nan", "NULL", "null", "None")
 
 _MISSING = {text.casefold() for text in MISSING}
-_NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?", re.ASCII)
+NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?", re.ASCII)
 # Groups of thousands, by decimal mark.
 _GROUPED = {
     ".": re.compile(r"[+-]?[1-9]\d{0,2}([,'’\s]\d{3})+(\.\d*)?"),
@@ -26,6 +26,11 @@ def plain(text: str) -> str:
     return unicodedata.normalize("NFC", text).replace("\N{NO-BREAK SPACE}", " ").strip()
 
 
+def natural_key(name: str) -> tuple[str, str]:
+    """Sorts s2 before s10."""
+    return re.sub(r"\d+", lambda digits: digits[0].zfill(20), name), name
+
+
 def parse_number(text: str, decimal: str) -> float | None:
     """The number that `text` spells, NaN if it marks a missing one, and otherwise None."""
     text = unicodedata.normalize("NFKC", text).strip().replace("\N{MINUS SIGN}", "-")
@@ -36,7 +41,7 @@ def parse_number(text: str, decimal: str) -> float | None:
     elif decimal == "," and "." in text:
         return None
     text = text.replace(decimal, ".")
-    return float(text) if _NUMBER.fullmatch(text) else None
+    return float(text) if NUMBER.fullmatch(text) else None
 
 
 def decimal_mark(texts: Iterable[str]) -> str | None:
@@ -70,7 +75,7 @@ def natural_values(texts: list[str], decimal: str) -> pd.Index:
 
 def defuse(value: Any) -> Any:
     """Put an apostrophe before text that a spreadsheet would run as a formula."""
-    risky = isinstance(value, str) and _FORMULA.match(value) and not _NUMBER.fullmatch(value)
+    risky = isinstance(value, str) and _FORMULA.match(value) and not NUMBER.fullmatch(value)
     return f"'{value}" if risky else value
 
 

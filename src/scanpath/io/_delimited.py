@@ -3,196 +3,227 @@
 import csv
 import io
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from itertools import islice
-from pathlib import Path
-from typing import Any, NamedTuple
+from typing import IO, Any, NamedTuple
 
-import charset_normalizer
+import numpy as np
 import pandas as pd
 
 from .._errors import InputError
-from ._cells import MISSING, restore
-from ._header import Layout
-from ._table import Table, is_blank
-
-MAX_BYTES = 2**31
-MAX_COLUMNS = 2_000
-MAX_TITLE_LINES = 100
+from ._cells import MISSING
+from ._header import Header, Layout, find_header
+from ._table import Table, coded, is_blank
+from ._text import MAX_BYTES, TextFile, check_size
 
 _DELIMITERS = ",\t;| "
-_HEAD = 2**20  # bytes that are searched for the header and taken as a sample
+_CELLS_AT_A_TIME = 1_000_000
 # Before 3.1, pandas' quick conversion is exact only up to 15 digits.
 _ROUNDS_LONG_NUMBERS = tuple(map(int, pd.__version__.split(".")[:2])) < (3, 1)
 
 
-class _Body(NamedTuple):
-    """The text of a table, in UTF-8, and the place of its header."""
+class Delimited(NamedTuple):
+    """A text file and the place of its header."""
 
-    path: Path
-    content: bytes
+    file: TextFile
     delimiter: str
-    header: list[str]
-    start: int  # the first byte below the header
-    line: int  # the header's last line
+    header: Header
+    line: int  # the last one above the first row
 
-    def stream(self) -> io.BytesIO:
-        stream = io.BytesIO(self.content)
-        stream.seek(self.start)
-        return stream
+    @classmethod
+    def find(
+        cls, file: TextFile, layouts: Sequence[Layout], columns: Mapping[str, str]
+    ) -> "Delimited":
+        """Take the row and the delimiter that name the most of our columns."""
+        best = None
+        for delimiter in _DELIMITERS:
+            # Words in a title must not outvote a header that a real delimiter has found.
+            if best and (best.header.certain or (delimiter == " " and best.header.score >= 2)):
+                break
+            header = find_header(_leading_rows(file.head, delimiter), layouts, columns)
+            if header and (best is None or header.score > best.header.score):
+                reader = _reader(io.StringIO(file.head), delimiter)
+                for _ in range(header.n_rows):
+                    next(reader)
+                best = cls(file, delimiter, header, reader.line_num)
+        if best is None:
+            raise InputError(f"{file.path} is empty, or does not begin with a table.")
+        return best
 
-    def records(self) -> Iterator[tuple[int, list[str]]]:
-        """Each row with its line. Slow, so used only to sample and to locate faults."""
-        line = self.line + 1
-        reader = _reader(self.stream(), self.delimiter)
+    def table(self, columns: Mapping[str, str]) -> Table:
+        path, layout = self.file.path, self.header.layout
+        ours = layout.match(self.header.cells, columns, str(path))
+        if not layout.runs:
+            check_size(path, MAX_BYTES)
         try:
-            for cells in reader:
-                yield line, cells
-                line = self.line + reader.line_num + 1
-        except csv.Error:
+            cells = self._own_rows(ours) if layout.rows else self._cells(ours)
+        except pd.errors.ParserError as error:
+            self._check_widths(self._records(), ours)
             raise InputError(
-                f"{self.path}, line {line}: a cell is too long, or a quotation mark is not closed."
+                f"{path} has a quotation mark that is not closed, or rows of unequal length: "
+                f"{error}"
             ) from None
 
+        def place(row: int) -> str:
+            return f"line {next(islice(self._records(), row, None), ['unknown'])[0]}"
 
-def read_text(path: Path, encoding: str | None = None) -> str:
-    """The text of a file, with every line ending in a line feed."""
-    try:
-        if (size := path.stat().st_size) > MAX_BYTES:
-            raise InputError(
-                f"{path} must be at most {MAX_BYTES:,} bytes; got {size:,}. Split it into files."
-            )
-        raw = path.read_bytes()
-    except FileNotFoundError:
-        raise InputError(f"{path} does not exist.") from None
-    except OSError as error:
-        raise InputError(f"Cannot read {path}: {error.strerror}.") from None
-
-    match = charset_normalizer.from_bytes(
-        raw,
-        # A few accents among numbers cannot tell one code page from another.
-        cp_isolation=[encoding] if encoding else ["utf_8", "utf_16", "utf_32", "cp1252"],
-        threshold=float("inf"),  # tables do not look like prose, and need not
-        # Judging only the header's start keeps one odd name from outweighing valid UTF-8.
-        steps=1,
-        chunk_size=8,
-        preemptive_behaviour=False,
-    ).best()
-    if match is None or "\0" in (text := str(match)):
-        raise InputError(
-            f"{path} is not text in {encoding or 'UTF-8, UTF-16 or Windows-1252'}. Save it as "
-            "CSV in UTF-8, or name its encoding with encoding=."
+        return Table(
+            cells, self.header, ours, source=str(path), place=place, delimiter=self.delimiter
         )
-    text = text.lstrip("\ufeff")
-    return re.sub("\r+\n?", "\n", text.replace("\r\n", "\n")) if "\r" in text else text
+
+    @contextmanager
+    def _body(self) -> Iterator[IO[str]]:
+        with self.file.open() as stream:
+            for _ in range(self.line):
+                stream.readline()
+            yield stream
+
+    def _records(self) -> Iterator[tuple[int, list[str]]]:
+        """Each row with its line. Slow, so used only to sample and to locate faults."""
+        line = self.line + 1
+        with self._body() as stream:
+            reader = _reader(stream, self.delimiter)
+            try:
+                for cells in reader:
+                    yield line, cells
+                    line = self.line + reader.line_num + 1
+            except csv.Error:
+                raise InputError(
+                    f"{self.file.path}, line {line}: a cell is too long, or a quotation mark is "
+                    "not closed."
+                ) from None
+
+    def _own_rows(self, ours: Mapping[int, str]) -> pd.DataFrame:
+        """The rows of a file that mixes several tables."""
+        width, kept = len(self.header.cells), {}
+        for row, (line, cells) in enumerate(self._records()):
+            if cells and re.match(self.header.layout.rows, cells[0].strip(), re.IGNORECASE):
+                if cells[0].strip().casefold().startswith("fixation"):
+                    self._check_widths([(line, cells)], ours)
+                kept[row] = (cells + [""] * width)[:width]
+        return pd.DataFrame(list(kept.values()), list(kept), range(width), dtype=object)
+
+    def _cells(self, ours: Mapping[int, str]) -> pd.DataFrame:
+        layout, width = self.header.layout, len(self.header.cells)
+        # Rows may end in delimiters that the header lacks.
+        widths = [len(cells) for _, cells in islice(self._records(), 100)]
+        n_cells = max([width, *widths])
+        if not any(widths) and len(widths) < 100:
+            return pd.DataFrame(columns=range(width))
+        if layout.runs:
+            cells = self._run_ends(ours, n_cells)
+        else:
+            try:
+                cells = self._whole(n_cells, [i for i in ours if ours[i] in layout.numeric])
+            except (InputError, pd.errors.ParserError):
+                raise
+            except ValueError:  # some cell is not a plain number: leave the numbers to the Table
+                cells = self._whole(n_cells, [])
+        # pandas pads short rows with blanks, so blanks in the last column may hide one.
+        doubtful = layout.runs or is_blank(cells[width - 1]).any()
+        overlong = not all(is_blank(cells[i]).all() for i in cells.columns[cells.columns >= width])
+        if overlong or (doubtful and not self._is_even(n_cells)):
+            self._check_widths(self._records(), ours)
+        return cells
+
+    def _whole(self, n_cells: int, numeric: list[int]) -> pd.DataFrame:
+        options: dict[str, Any] = {"na_values": dict.fromkeys(numeric, MISSING)}
+        if _ROUNDS_LONG_NUMBERS and re.search(r"[\d.]{17}|\de-", self.file.head):
+            options["float_precision"] = "round_trip"
+        types: dict[int, Any] = dict.fromkeys(numeric, "float64")
+        if getattr(pd.Series([""]).dtype, "storage", None) == "pyarrow":  # pandas' quickest text
+            types = dict.fromkeys(range(n_cells), "large_string[pyarrow]") | types
+        with self._body() as stream:
+            source: Any = stream
+            if self.line == 1 and self.file.is_plain:  # pandas can share a path among threads
+                source = self.file.path.absolute()
+                options |= {"skiprows": 1, "compression": None}
+            cells = self._parse(source, n_cells, types, **options)
+        # pandas' own "category" would turn 007 into 7.
+        texts = [i for i in cells if i not in numeric]
+        return pd.DataFrame(
+            {i: coded(cells[i]) if i in texts else cells[i] for i in cells}, copy=False
+        )
+
+    def _run_ends(self, ours: Mapping[int, str], n_cells: int) -> pd.DataFrame:
+        """The first and last of each run of samples, read a part at a time."""
+        layout = self.header.layout
+        used = [i for i, cell in enumerate(self.header.cells) if i in ours or layout.keeps(cell)]
+        steady = [i for i in ours if not re.fullmatch(layout.runs, ours[i])]
+        parts = [pd.DataFrame(columns=used, dtype=object)]
+        with self._body() as stream:
+            options = {"chunksize": _CELLS_AT_A_TIME // n_cells, "na_filter": False}
+            for part in self._parse(stream, n_cells, {}, usecols=used, **options):
+                texts, ends = part[steady].to_numpy(), np.ones(len(part) + 1, bool)
+                ends[1:-1] = (texts[1:] != texts[:-1]).any(axis=1)
+                parts.append(part[ends[1:] | ends[:-1]])
+        return pd.concat(parts)
+
+    def _is_even(self, n_cells: int) -> bool:
+        """Whether a count shows that each row is whole, which spares parsing them one by one."""
+        surplus: Any = 0
+        with self._body() as stream:
+            while text := stream.read(2**20) + stream.readline():
+                codes = np.frombuffer(f"\n{text}".encode(), np.uint8)
+                ends = codes == ord("\n")
+                surplus += np.count_nonzero(codes == ord(self.delimiter))
+                surplus -= np.count_nonzero(ends[:-1] > ends[1:]) * (n_cells - 1)
+                if surplus or '"' in text:
+                    return False
+        return True
+
+    def _parse(self, source: Any, n_cells: int, types: dict[int, Any], **options: Any) -> Any:
+        all_types: Any = dict.fromkeys(range(n_cells), "object") | types
+        return pd.read_csv(
+            source,
+            sep=self.delimiter,
+            header=None,
+            names=range(n_cells),
+            index_col=False,
+            dtype=all_types,
+            keep_default_na=False,
+            skipinitialspace=True,
+            skip_blank_lines=False,  # keeps rows in step with `_records`
+            **options,
+        )
+
+    def _check_widths(
+        self, records: Iterable[tuple[int, list[str]]], ours: Mapping[int, str]
+    ) -> None:
+        """Refuse the first row that stops before a column we use, or runs on past the header."""
+        header, short = self.header.cells, None
+        # A row that logs an event has no gaze, and may end after the event.
+        event = next((i for i in ours if ours[i] == "@event"), len(header))
+        for line, cells in records:
+            short = (line, len(cells)) if len(cells) < len(header) and any(cells) else None
+            logged = any(cells[event : event + 1])
+            if short and len(cells) <= max(ours) and "".join(cells).strip() and not logged:
+                raise self._cut_off(*short)
+            if "".join(cells[len(header) :]).strip():
+                raise InputError(
+                    f"{self.file.path}, line {line}: the row has {len(cells)} cells and the header "
+                    f"has {len(header)}. Put quotation marks around any cell that holds "
+                    f"{self.delimiter!r}."
+                )
+        # Some programs leave out trailing blanks, but a short row with no line end was cut off.
+        if short and not self.header.layout.rows and not self.file.ends_a_line():
+            raise self._cut_off(*short)
+
+    def _cut_off(self, line: int, n_cells: int) -> InputError:
+        header = self.header.cells
+        return InputError(
+            f"{self.file.path}, line {line}, column {header[n_cells]!r}: the row ends after "
+            f"{n_cells} of {len(header)} cells. Complete it or remove it."
+        )
 
 
-def read_table(
-    path: Path, layout: Layout, columns: Mapping[str, str], encoding: str | None
-) -> Table:
-    """Read a file with any common delimiter and its header anywhere near the top."""
-    body = _find_header(path, read_text(path, encoding).encode(), layout, columns)
-    if len(body.header) > MAX_COLUMNS:
-        raise InputError(f"{path} must have at most {MAX_COLUMNS:,} columns; remove unused ones.")
-    ours = layout.match(body.header, columns, str(path))
-    numeric = [i for i, name in ours.items() if name in layout.numeric]
-    named = [i for i in ours if i not in numeric]
-    try:
-        try:
-            cells = _parse(body, numeric, named)
-        except ValueError:  # some cell is not a plain number: leave the numbers to the Table
-            cells = _parse(body, [], named)
-    except pd.errors.ParserError as error:
-        _check_widths(body, max(ours))
-        raise InputError(
-            f"{path} has a quotation mark that is not closed, or rows of unequal length: {error}"
-        ) from None
-
-    # pandas pads short rows with blanks, so blanks in the last column may hide one.
-    width = len(body.header)
-    complete = b'"' not in body.content and (
-        body.content.count(body.delimiter.encode(), body.start) == len(cells) * (cells.shape[1] - 1)
-    )
-    if (not complete and is_blank(cells[width - 1]).any()) or not all(
-        is_blank(cells[i]).all() for i in cells.columns[width:]
-    ):
-        _check_widths(body, max(ours))
-
-    def place(row: int) -> str:
-        return f"line {next(islice(body.records(), row, None))[0]}"
-
-    return Table(
-        cells, body.header, ours, layout, source=str(path), place=place, delimiter=body.delimiter
-    )
-
-
-def _reader(stream: io.BytesIO, delimiter: str) -> Any:
-    lines = (line.decode(errors="ignore") for line in stream)
+def _reader(lines: Iterable[str], delimiter: str) -> Any:
     return csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
 
 
-def _find_header(path: Path, content: bytes, layout: Layout, columns: Mapping[str, str]) -> _Body:
-    """Take the row and the delimiter that name the most of our columns."""
-    best, best_score = None, -1
-    for delimiter in _DELIMITERS:
-        stream = io.BytesIO(content[:_HEAD])
-        reader = _reader(stream, delimiter)
-        try:
-            for cells in islice(reader, MAX_TITLE_LINES + 1):
-                row = [restore(cell.strip()) for cell in cells[: MAX_COLUMNS + 1]]
-                if any(row) and (score := layout.score(row, columns)) > best_score:
-                    best = _Body(path, content, delimiter, row, stream.tell(), reader.line_num)
-                    best_score = score
-                    if score >= 4:  # no title names that many
-                        return best
-        except csv.Error:
-            continue
-        # Words in a title must not outvote a header that a real delimiter has found.
-        if best_score >= 2 and delimiter == _DELIMITERS[-2]:
-            break
-    if best is None:
-        raise InputError(f"{path} is empty, or does not begin with a table.")
-    return best
-
-
-def _parse(body: _Body, numeric: list[int], named: list[int]) -> pd.DataFrame:
-    # Rows may end in delimiters that the header lacks.
-    widths = [len(cells) for _, cells in islice(body.records(), 100)]
-    positions = range(max([len(body.header), *widths]))
-    types = dict.fromkeys(positions, "object") | dict.fromkeys(named, "category")
-    missing: Any = dict.fromkeys(numeric, MISSING)
-    exact: dict[str, Any] = {}
-    if _ROUNDS_LONG_NUMBERS and re.search(rb"[\d.]{17}|\de-", body.content[:_HEAD]):
-        exact["float_precision"] = "round_trip"
-    return pd.read_csv(
-        body.stream(),
-        sep=body.delimiter,
-        header=None,
-        names=positions,
-        index_col=False,
-        dtype=types | dict.fromkeys(numeric, "float64"),
-        keep_default_na=False,
-        na_values=missing,
-        skipinitialspace=True,
-        skip_blank_lines=False,  # keeps rows in step with `records`
-        **exact,
-    )
-
-
-def _check_widths(body: _Body, last_needed: int) -> None:
-    """Refuse the first row that stops before a column we use, or runs on past the header."""
-    width = len(body.header)
-    # Some programs leave out trailing blanks, but a short row with no line end was cut off.
-    unfinished = body.content.count(b"\n") + 1
-    for line, cells in body.records():
-        needed = width if line == unfinished else last_needed + 1
-        if len(cells) < needed and "".join(cells).strip():
-            raise InputError(
-                f"{body.path}, line {line}, column {body.header[len(cells)]!r}: the row ends "
-                f"after {len(cells)} of {width} cells. Complete it or remove it."
-            )
-        if "".join(cells[width:]).strip():
-            raise InputError(
-                f"{body.path}, line {line}: the row has {len(cells)} cells and the header has "
-                f"{width}. Put quotation marks around any cell that holds {body.delimiter!r}."
-            )
+def _leading_rows(text: str, delimiter: str) -> Iterator[list[str]]:
+    try:
+        yield from _reader(io.StringIO(text), delimiter)
+    except csv.Error:
+        return

@@ -1,13 +1,22 @@
 """Which of a table's columns mean what."""
 
+import math
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
-from typing import Any
+from itertools import islice
+from typing import Any, NamedTuple
 
 from .._checks import check_choice, listing
 from .._errors import InputError
+from ..data._labels import as_text
+from ._cells import parse_number, plain, restore
+
+MAX_COLUMNS = 2_000
+MAX_TITLE_LINES = 100
+
+_VENDOR_UNIT = "(dacspx|adcspx|px|ms|μs|us|ns|s)?"
 
 
 @lru_cache(maxsize=4096)
@@ -16,51 +25,89 @@ def squash(header: str) -> str:
     return re.sub(r"[\W_]+", "", header.casefold())
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Layout:
     """The columns that a kind of table can have.
 
     Attributes
     ----------
     synonyms : mapping
-        For each of our names, a pattern for the squashed headers that also mean it.
+        For each of our names, either a pattern for the squashed headers that also mean it, or a
+        vendor's spellings of it, the preferred one first. Names that begin with "@" are read, but
+        do not become columns of the result.
     required, numeric : tuple of str
         The names that must be there, and those that hold numbers.
     extras : tuple of str
         Columns that are kept as they are, but which some analysis looks up by name.
+    name : str
+        What messages call the format.
+    markers : tuple of str
+        Patterns that each match a squashed header of a vendor's table.
+    unless : str
+        A pattern for a squashed header that rules the layout out.
+    ignored : str
+        A pattern for the start of squashed headers that are not worth keeping.
+    runs : str
+        For a table with a row per sample, a pattern for our names that vary within an event. Of
+        the rows in which nothing else changes, only the first and the last are read.
+    rows : str
+        For a file that mixes several tables, a pattern for the start of the rows to read.
     """
 
-    synonyms: Mapping[str, str]
+    synonyms: Mapping[str, str | tuple[str, ...]]
     required: tuple[str, ...]
     numeric: tuple[str, ...]
     extras: tuple[str, ...] = ()
+    name: str = "table"
+    markers: tuple[str, ...] = ()
+    unless: str = ""
+    ignored: str = ""
+    runs: str = ""
+    rows: str = ""
 
     def respell(self, header: str) -> str:
         """The name under which a column that is none of ours is kept."""
         return next((name for name in self.extras if squash(name) == squash(header)), header)
 
+    def keeps(self, header: str) -> bool:
+        """Whether a column that is none of ours is kept."""
+        return bool(header) and not (self.ignored and re.match(self.ignored, squash(header)))
+
     def candidates(self, name: str, header: Sequence[str], theirs: str | None) -> list[int]:
         """The positions that can be column `name`, which the user says is called `theirs`."""
+        synonyms = self.synonyms.get(name, ())
+        if theirs is None and isinstance(synonyms, tuple):
+            found = (matching(squash(text) + _VENDOR_UNIT, header) for text in synonyms)
+            return next(filter(None, found), [])[:1]
         wanted = name if theirs is None else theirs
-        found = [i for i, cell in enumerate(header) if cell == wanted]
-        found = found or [i for i, cell in enumerate(header) if squash(cell) == squash(wanted)]
-        if found or theirs is not None:
-            return found
-        pattern = self.synonyms[name]
-        return [i for i, cell in enumerate(header) if cell and re.fullmatch(pattern, squash(cell))]
+        exact = [i for i, cell in enumerate(header) if cell == wanted]
+        exact = exact or [i for i, cell in enumerate(header) if squash(cell) == squash(wanted)]
+        return exact if exact or theirs is not None else matching(str(synonyms), header)
 
     def score(self, row: Sequence[str], columns: Mapping[str, str]) -> int:
         """How many of our columns `row` would name if it were the header."""
         return sum(bool(self.candidates(name, row, columns.get(name))) for name in self.synonyms)
 
+    def lacks(self, row: Sequence[str], columns: Mapping[str, str]) -> list[str]:
+        """The required names that `row` would not give if it were the header."""
+        return [name for name in self.required if not self.candidates(name, row, columns.get(name))]
+
     def match(
         self, header: Sequence[str], columns: Mapping[str, str], source: str
     ) -> dict[int, str]:
         """Give our name to each position in `header` that has one."""
+        if len(header) > MAX_COLUMNS:
+            raise InputError(f"{source} must have at most {MAX_COLUMNS:,} columns; remove some.")
+        if self.markers and (lacking := self.lacks(header, columns)):
+            spelled = [columns.get(name, self.synonyms[name][0]) for name in lacking]
+            raise InputError(
+                f"{source} is in the format {self.name!r}, but {' and '.join(spelled)} "
+                f"{'were' if lacking[1:] else 'was'} not exported. Export it again with them."
+            )
         ours: dict[int, str] = {}
         for name in dict.fromkeys([*columns, *self.synonyms]):  # the user's choices come first
             found = [i for i in self.candidates(name, header, columns.get(name)) if i not in ours]
-            remedy = f"Rename it, or name it with columns={{{name!r}: ...}}."
+            remedy = f"Rename it, or name it with columns={{{name.lstrip('@')!r}: ...}}."
             if len(found) > 1:
                 raise InputError(
                     f"{source} has several columns that could be {name!r}: "
@@ -76,16 +123,92 @@ class Layout:
         return ours
 
 
+def matching(pattern: str, header: Sequence[str]) -> list[int]:
+    """The positions of the headers that, squashed, are `pattern`."""
+    fits = re.compile(pattern).fullmatch
+    return [i for i, cell in enumerate(header) if cell and fits(squash(cell))]
+
+
+class Header(NamedTuple):
+    """A row of column names, and the layout that it belongs to."""
+
+    cells: list[str]
+    layout: Layout
+    score: float = 0
+    n_rows: int = 0  # from the top of the file to the first row of data
+    preamble: Mapping[str, str] = {}  # "key: value" lines above it, by squashed key
+
+    @property
+    def certain(self) -> bool:
+        return self.score >= 4  # no title names that many
+
+
+def choose_layout(
+    cells: list[str], layouts: Sequence[Layout], columns: Mapping[str, str]
+) -> Header:
+    """The first vendor's layout whose markers are there, or else the last, general one."""
+    *vendors, general = layouts
+    for layout in vendors:
+        marked = all(matching(marker, cells) for marker in layout.markers)
+        if not marked or (layout.unless and matching(layout.unless, cells)):
+            continue
+        if not layout.lacks(cells, columns) or general.lacks(cells, columns):
+            return Header(cells, layout, math.inf)
+    return Header(cells, general, general.score(cells, columns))
+
+
+def find_header(
+    rows: Iterable[Sequence[Any]], layouts: Sequence[Layout], columns: Mapping[str, str]
+) -> Header | None:
+    """Of the first rows, the one that names the most of our columns."""
+    best, seen, rows = None, [], iter(rows)
+    for row in islice(rows, MAX_TITLE_LINES + 1):
+        seen.append([restore(plain(as_text(cell))) for cell in row[: MAX_COLUMNS + 1]])
+        if any(seen[-1]):
+            header = choose_layout(seen[-1], layouts, columns)
+            if best is None or header.score > best.score:
+                best = header._replace(n_rows=len(seen))
+            if best.certain:
+                seen.append([as_text(cell) for cell in next(rows, [])])
+                break
+    if best is None:
+        return None
+    lines = (" ".join(row).partition(":") for row in seen[: best.n_rows - 1])
+    preamble = {squash(key): value.strip() for key, _, value in lines}
+    below = seen[best.n_rows] if seen[best.n_rows :] else []
+    n_rows = best.n_rows + _describes(below, best, columns)
+    return best._replace(n_rows=n_rows, preamble=preamble)
+
+
+def _describes(row: list[str], header: Header, columns: Mapping[str, str]) -> bool:
+    """Whether `row` is a second header, of units or descriptions."""
+    layout = header.layout
+    found = (layout.candidates(name, header.cells, columns.get(name)) for name in layout.numeric)
+    cells = [row[i].strip() for positions in found for i in positions if i < len(row)]
+    worded = [cell for cell in cells if re.search(r"[^\W\d_]", cell)]
+    worded = [cell for cell in worded if all(parse_number(cell, mark) is None for mark in ".,")]
+    plain_enough = len(worded) >= 2 or any(time_unit(f" {cell}") for cell in worded)
+    return plain_enough and len(worded) == len(list(filter(None, cells))) and not layout.rows
+
+
 # Milliseconds in each unit, by the way it is spelled in a header.
 _UNITS = {
     "ms|msec|millis|milliseconds?": 1.0,
     "s|secs?|seconds?": 1000.0,
     "us|μs|usec|microseconds?": 0.001,
+    "ns|nanoseconds?": 1e-6,
 }
 _STIMULUS = r"(stimulus|stimuli|stim|image|img|picture|scene|media)(id|name|file|filename)?"
 _FIXATION = "(fix|fixation)"
 _PLACE = "(pos|position|coord|coordinate|location)?"
 _PIXELS = "(px|pix|pixels?)?"
+
+
+# A column that says when a fixation began or a sample was taken.
+TIME = (
+    f"({_FIXATION}|sample|recording)?(onset|start|begin|time|timestamp|t)(time)?(in)?"
+    f"({'|'.join(_UNITS)})?"
+)
 
 
 def _axis(axis: str) -> str:
@@ -125,29 +248,32 @@ STIMULI = Layout(
 )
 
 
-def duration_unit(header: str) -> float | None:
+def time_unit(header: str) -> float | None:
     """Milliseconds in the unit that a header ends with, if it names one."""
     for spelling, factor in _UNITS.items():
         # "durations" is a plural, so a bare s counts only where it stands apart.
-        pattern = rf"([\W_]|(dur|duration)(?!s$))({spelling})\W*$"
+        pattern = rf"([\W_]|(dur|duration|time|onset)(?!s$))({spelling})\W*$"
         if re.search(pattern, header.casefold()):
             return factor
     return None
 
 
-def check_columns(columns: Mapping[str, Any] | None) -> tuple[dict[str, str], float | None]:
-    """Return the `columns` argument under our names, and the unit that its duration key states."""
+def check_columns(columns: Mapping[str, Any] | None) -> tuple[dict[str, str], dict[str, float]]:
+    """Return the `columns` argument under our names, and the units that its keys state."""
     if columns is None:
-        return {}, None
+        return {}, {}
     if not isinstance(columns, Mapping):
         raise InputError(f"columns must be a mapping such as {{'x': 'gaze_x'}}; got {columns!r}.")
-    choices = [*FIXATIONS.synonyms, "duration", "duration_s", "duration_us"]
-    checked, unit = {}, None
-    for name, theirs in columns.items():
-        check_choice("Each key of columns, which maps our names to the table's,", name, choices)
-        if name.startswith("duration"):
-            name, unit = "duration_ms", duration_unit(name)
+    timed = {"duration": "duration_ms", "time": "@time"}
+    choices = [name + unit for name in timed for unit in ("", "_ms", "_s", "_us")]
+    checked, units = {}, {}
+    for key, theirs in columns.items():
+        allowed = dict.fromkeys([*FIXATIONS.synonyms, *choices])
+        check_choice("Each key of columns, which maps our names to the table's,", key, allowed)
+        name = timed.get(key.partition("_")[0], key)
         checked[name] = str(theirs).strip()
+        if unit := time_unit(key):
+            units[name] = unit
     if len(set(checked.values())) < len(columns):
         raise InputError(f"columns must give each column one meaning; got {columns!r}.")
-    return checked, unit
+    return checked, units

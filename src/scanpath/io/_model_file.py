@@ -15,6 +15,8 @@ from ._files import atomic_path
 
 FORMAT_VERSION = 1
 MAX_BYTES = 2**30
+# What building a model from a damaged header or arrays can raise.
+BAD_CONTENTS = (ArithmeticError, LookupError, TypeError, ValueError)
 
 
 class ModelFile(NamedTuple):

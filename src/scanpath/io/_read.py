@@ -1,71 +1,120 @@
 """The one entry point for reading gaze data."""
 
-import codecs
-import os
+import json
 import warnings
-from collections.abc import Iterable, Mapping
+from collections import Counter
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from .._checks import check_choice, check_float, check_int, listing
+from .._checks import listing
 from .._errors import InputError, ScanpathWarning
-from ..data import GazeData, LeftOut
-from ..data._gaze import DEFAULT_TASK, FIRST_FIXATIONS, KEYS, from_sorted_frame
+from ..data import GazeData, Reading
+from ..data._gaze import DEFAULT_TASK, GAP, KEYS, MEASURES, NO_POSITION, Scanpaths
 from ..data._geometry import warn_assumed_geometry
-from ..data._stimulus import MAX_SIDE
 from . import _study
-from ._delimited import read_table
-from ._files import PathLike
-from ._fixations import tidy
-from ._header import FIXATIONS, STIMULI, check_columns
+from ._cleaning import clean
+from ._design import join_design
+from ._fixations import Rows, gather
+from ._header import STIMULI
+from ._options import Options
+from ._placement import place
 from ._scanpaths import arrange
-from ._stimuli import Images, Sheet, extent, list_images, match_names, read_sheet, settle
-from ._table import Table
+from ._sources import find_sources
+from ._stimuli import (
+    Images,
+    Sheet,
+    attach_images,
+    extent,
+    list_images,
+    match_names,
+    read_sheet,
+    settle,
+    stated_size,
+)
+from ._tables import read_table
 
 
 def read(
-    source: PathLike | Iterable[PathLike] | pd.DataFrame | GazeData,
+    source: Any,
     *,
     images: Images | None = None,
     pixels_per_degree: float | None = None,
     image_size: tuple[int, int] | None = None,
+    screen_size: tuple[int, int] | None = None,
+    placement: str | Sequence[float] | None = None,
+    units: str | None = None,
+    origin: str | None = None,
+    screen_width_cm: float | None = None,
+    distance_cm: float | None = None,
     columns: Mapping[str, str] | None = None,
+    design: Any = None,
+    sheet: str | None = None,
+    samples: bool | None = None,
+    eye: str | None = None,
+    min_duration_ms: float | None = None,
+    at_onset: str | None = None,
+    keep_unshown: bool = False,
     first_fixation: str | None = None,
     encoding: str | None = None,
 ) -> GazeData:
-    """Read fixations from a study folder, delimited text or a DataFrame.
+    """Read fixations from an eye tracker's export, a table or a study folder.
 
-    The table has a row per fixation. Only `x` and `y`, in stimulus pixels, are required;
-    `stimulus`, `subject`, `task`, `trial`, `index` and `duration_ms` are used if present, and
-    other columns are kept. Arguments take precedence over what a study folder states.
+    The format is recognised from the content. A table of your own has a row per fixation and
+    needs only `x` and `y`; `stimulus`, `subject`, `task`, `trial`, `index` and `duration_ms` are
+    used if present, and other columns are kept. Arguments take precedence over what files state.
 
     Parameters
     ----------
-    source : path, list of paths, DataFrame or GazeData
-        Among several files, one without a subject column is a subject named after the file.
-        A GazeData is returned as it is, or with the given options applied.
+    source : path, pattern, list of paths, DataFrame or GazeData
+        Also a polars DataFrame, or a pymovements Gaze or Events. A folder or a pattern such as
+        ``"data/*.asc"`` is one study, in which a file that names no subject is a subject.
     images : path or mapping, optional
         A folder of images, or a path or array for each stimulus name.
     pixels_per_degree : float, optional
-        Without it, or a value in stimuli.csv, an image's longer side is taken as 30 degrees.
+        In pixels of the stimulus. If nothing gives it, an image's longer side spans 30 degrees.
     image_size : (width, height), optional
-        Of every stimulus, in pixels. By default from stimuli.csv, then from the image, and
-        failing those the extent of the fixations.
+        Of every stimulus, in pixels. By default from stimuli.csv, the image or the export.
+    screen_size : (width, height), optional
+        In pixels. For a table of your own, it also says that positions are on the screen.
+    placement : {"center", "fit", "fill"}, (left, top) or (left, top, width, height), optional
+        Where each stimulus was on the screen. By default as the export says or, given
+        `screen_size`, centred at its own size.
+    units : {"pixels", "fractions"}, optional
+    origin : {"top-left", "bottom-left", "center", "center-y-down"}, optional
+        Where positions count from. With "bottom-left" and "center", y points up.
+    screen_width_cm, distance_cm : float, optional
+        Together, they give the pixels per degree.
     columns : mapping, optional
         From our names to the table's, such as ``{"subject": "pid", "duration_s": "len"}``.
+    design : path or DataFrame, optional
+        A sheet with a row per trial, subject or stimulus, whose other columns are added.
+    sheet : str, optional
+        The sheet of a workbook. By default, every one that holds fixations.
+    samples : bool, optional
+        Whether rows are raw samples, in which to find fixations. By default the rows tell.
+    eye : {"right", "left"}, optional
+        The eye to use where both were tracked. By default the right.
+    min_duration_ms : float, optional
+        Shorter fixations are left out.
+    at_onset : {"keep", "cut", "drop"}, optional
+        For a fixation that spans the image's onset. By default it is kept whole, as the imposed
+        one; "cut" counts its duration from the onset.
+    keep_unshown : bool
+        Keep calibration and time with no stimulus shown, as the stimulus "(no stimulus)".
     first_fixation : {"free", "imposed"}, optional
         "imposed" if each scanpath lists the fixation on which the experiment made it start.
-        By default from study.json, or "free".
+        By default as the study or the export shows, or "free".
     encoding : str, optional
         Needed for text that is not in UTF-8, UTF-16 or Windows-1252.
 
     Returns
     -------
     GazeData
-        Scanpaths in the order of stimulus, subject, task and trial.
+        Scanpaths in the order of stimulus, subject, task and trial. Its `reading` says how.
 
     Warns
     -----
@@ -78,171 +127,150 @@ def read(
     >>> len(read(table, image_size=(64, 48), pixels_per_degree=2))
     2
     """
-    options = images, pixels_per_degree, image_size, columns, first_fixation
-    if isinstance(source, GazeData) and all(option is None for option in options):
+    given = {name: value for name, value in locals().items() if value is not None}
+    again = isinstance(source, GazeData)
+    if again and given.keys() == {"source", "keep_unshown"}:
         return source
-    size = _check_size(image_size)
-    if pixels_per_degree is not None:
-        pixels_per_degree = check_float("pixels_per_degree", pixels_per_degree)
-    if first_fixation is not None:
-        check_choice("first_fixation", first_fixation, FIRST_FIXATIONS)
-    renames, unit = check_columns(columns)
-
-    tables, sheet, settings, own_images = _open(source, renames, _check_encoding(encoding))
-    images = own_images if images is None else images
-    offered, looked_in = ({}, None) if images is None else list_images(images)
+    options = Options(**{k: v for k, v in given.items() if k not in ("source", "images", "design")})
 
     notes: list[str] = []
-    only = offered or sheet  # a table that names no stimulus can only mean the only one
-    frame, lengths = _scanpaths(tables, next(iter(only)) if len(only) == 1 else None, unit, notes)
-    n_unplaced = sum(map(len, tables)) - len(frame)
-    if n_unplaced:
-        notes.append(f"Rows without a position are left out, as gaps: {n_unplaced:,} in all.")
+    sources, parts = find_sources(source.to_frame() if again else source, options, notes)
+    listed, settings = _study_facts(source, parts, options)
+    images = parts.get(_study.IMAGES_FOLDER) if images is None else images
+    offered, looked_in = ({}, None) if images is None else list_images(images)
+    rows = gather(sources, options, notes, ours=bool(settings.reading))
+    if settings.reading:  # we have converted these positions already
+        rows.format = rows.format._replace(space="stimulus")
+    if design is not None:
+        join_design(rows, design, options.encoding)
+    _fill_labels(rows, list(offered or listed), notes)
 
-    names = frame["stimulus"].unique().tolist()
-    listed = match_names(names, sheet)
-    known = {name: sheet[listed[name]] if name in listed else {} for name in names}
-    if sheet and (unlisted := [name for name in names if name not in listed]):
-        notes.append(f"{_study.STIMULI_FILE} does not list {listing(unlisted)}.")
-    unseen = sheet.keys() - listed.values()
-    if looked_in:
-        spare = _attach_images(known, offered, looked_in)
-        unseen |= spare - set(match_names(unseen, spare).values())
-    unseen |= set(settings.left_out.stimuli_without_fixations) - known.keys()
-    for column, values in pd.DataFrame([row.get("extras", {}) for row in known.values()]).items():
-        if column not in frame:
-            frame[column] = values.to_numpy()[pd.Index(names).get_indexer(frame["stimulus"])]
+    known, unseen = _stimulus_facts(rows.frame, listed, offered, looked_in, notes)
+    for row in known.values():
+        row["size"] = stated_size(row, options.image_size)
+    place(rows, known, options, notes)
+    clean(rows, options)
+    paths = arrange(rows.frame, rows.details, rows.where, notes)
+    first = options.first_fixation or settings.first_fixation or rows.format.first_fixation
+    first = _settle_first_fixation(paths, first)
 
-    fallback = extent(frame)
-    stimuli = {
-        name: settle(name, row, size=size, geometry=pixels_per_degree, fallback_size=fallback)
-        for name, row in known.items()
-    }
-    left_out = LeftOut(settings.left_out.rows_without_position + n_unplaced, tuple(sorted(unseen)))
-    first_fixation = first_fixation or settings.first_fixation
-    data = from_sorted_frame(frame, lengths, stimuli, first_fixation, left_out)
-    _check_coordinates(data, frame)
-    if not isinstance(source, GazeData):
-        _warn(data, notes)
+    x, y = paths.columns["x"], paths.columns["y"]
+    names = paths.keys["stimulus"].unique().tolist()
+    fallback = extent(x, y) if any(known[name]["size"] is None for name in names) else (1, 1)
+    stimuli = {n: settle(n, known[n], options.pixels_per_degree, fallback) for n in names}
+    rows.left_out[NO_POSITION] += len(rows.frame) - len(x) - rows.n_blanked
+    reading = _record(rows, settings.reading, (unseen | known.keys()) - stimuli.keys(), known)
+    data = paths.wrap(stimuli, first, reading)
+    _check_coordinates(data)
+    if not again:
+        _warn(data, rows.left_out, notes)
     return data
 
 
-def _check_size(size: Any) -> tuple[int, int] | None:
-    if size is None:
-        return None
-    if not isinstance(size, tuple | list | np.ndarray) or len(size) != 2:
-        raise InputError(f"image_size must be (width, height) in pixels; got {size!r}.")
-    width, height = (check_int("Each side of image_size", side, high=MAX_SIDE) for side in size)
-    return width, height
-
-
-def _check_encoding(encoding: str | None) -> str | None:
-    try:
-        return None if encoding is None else codecs.lookup(encoding).name.removesuffix("-sig")
-    except (LookupError, TypeError):
-        raise InputError(f"encoding must be a name such as 'cp1251'; got {encoding!r}.") from None
-
-
-def _open(
-    source: Any, columns: Mapping[str, str], encoding: str | None
-) -> tuple[list[Table], Sheet, _study.Settings, Path | None]:
-    """A source's tables of fixations, what it says of stimuli, its settings and its images."""
-    sheet: Sheet = {}
-    settings, images = _study.Settings(), None
+def _study_facts(
+    source: Any, parts: Mapping[str, Path], options: Options
+) -> tuple[Sheet, _study.Settings]:
+    """What a study says of its stimuli, and its settings."""
     if isinstance(source, GazeData):
         sheet = {name: dict(vars(stimulus)) for name, stimulus in source.stimuli.items()}
-        settings = _study.Settings(source.first_fixation, source.left_out)
-        source = source.to_frame()
-    if isinstance(source, pd.DataFrame):
-        return [Table.from_frame(source, FIXATIONS, columns)], sheet, settings, images
+        return sheet, _study.Settings(source.first_fixation, source.reading)
+    stimuli, settings = parts.get(_study.STIMULI_FILE), parts.get(_study.SETTINGS_FILE)
+    return (
+        read_sheet(read_table(stimuli, STIMULI, encoding=options.encoding)) if stimuli else {},
+        _study.read_settings(settings) if settings else _study.Settings(),
+    )
 
-    several = isinstance(source, Iterable) and not isinstance(source, str | Mapping)
-    given = list(source) if several else [source]
-    if not given or not all(isinstance(item, str | os.PathLike) for item in given):
-        raise InputError(
-            "source must be a study folder, a file, a list of files or a DataFrame; "
-            f"got {repr(source)[:100]}."
+
+def _fill_labels(rows: Rows, stimuli: list[str], notes: list[str]) -> None:
+    """Supply the labels that no column gives."""
+    frame = rows.frame
+    # A table that names no stimulus can only mean the only one.
+    only = stimuli[0] if len(stimuli) == 1 else None
+    defaults = {"subject": "subject", "task": DEFAULT_TASK, "stimulus": only or "stimulus"}
+    unnamed = "stimulus" not in frame and rows.format.trials_differ and only is None
+    for name, default in defaults.items():
+        if name not in frame:
+            frame[name] = pd.Categorical.from_codes(np.zeros(len(frame), np.int8), [default])
+    if unnamed and "trial" not in frame:
+        notes.append(
+            "The file names neither trials nor stimuli, so all fixations are taken to be on one "
+            "stimulus. If a column tells them apart, pass columns={'stimulus': ...}."
         )
-    paths = [Path(item).expanduser() for item in given]
-    if len({path.resolve() for path in paths}) < len(paths):
-        raise InputError(f"source must list each file once; got {listing(list(map(str, paths)))}.")
-    if len(paths) == 1 and paths[0].is_dir():
-        parts = _study.find_parts(paths[0])
-        paths, images = [parts[_study.FIXATIONS_FILE]], parts.get(_study.IMAGES_FOLDER)
-        if _study.STIMULI_FILE in parts:
-            sheet = read_sheet(read_table(parts[_study.STIMULI_FILE], STIMULI, {}, encoding))
-        if _study.SETTINGS_FILE in parts:
-            settings = _study.read_settings(parts[_study.SETTINGS_FILE])
-    tables = [read_table(path, FIXATIONS, columns, encoding) for path in paths]
-    return tables, sheet, settings, images
+    elif unnamed and len(frame["trial"].cat.categories) > 1:
+        trials = frame["subject"].astype(str) + " trial " + frame["trial"].astype(str)
+        frame["stimulus"] = trials.astype("category")
+        others = frame.drop(columns=[*KEYS, *MEASURES, GAP], errors="ignore").astype(str)
+        steady = (others.groupby(trials.to_numpy()).nunique() <= 1).all()
+        candidates = others.columns[steady & (others.nunique() > 1)].tolist()
+        notes.append(
+            "The file does not say which stimulus each trial showed, so every trial is kept apart "
+            "as its own. Name the column with columns={'stimulus': ...}, or join a sheet with "
+            f"design=. The candidates are: {listing(candidates, most=20) or 'none'}."
+        )
 
 
-def _scanpaths(
-    tables: list[Table], stimulus: str | None, unit: float | None, notes: list[str]
-) -> tuple[pd.DataFrame, Any]:
-    """Join the tables and sort their rows into scanpaths."""
-    defaults = {"stimulus": stimulus or "stimulus", "subject": "subject", "task": DEFAULT_TASK}
-    ends = np.cumsum([len(table) for table in tables])
-
-    def where(row: int) -> str:
-        i = int(np.searchsorted(ends, row, side="right"))
-        return tables[i].where(row - ends[i] + len(tables[i]))
-
-    if len(tables) == 1:
-        return arrange(tidy(tables[0], defaults, unit, notes), where, notes)
-
-    for name in ("stimulus", "task", "trial", "index"):
-        sources = {name in table: table.source for table in tables if len(table)}
-        if len(sources) > 1:
-            raise InputError(
-                f"Files that are read together must have the same columns; {sources[True]} has "
-                f"{name!r} and {sources[False]} does not."
-            )
-    paths = [Path(table.source).absolute() for table in tables]
-    root = os.path.commonpath(paths)
-    frames = []
-    for table, path in zip(tables, paths, strict=True):
-        subject = path.relative_to(root).with_suffix("").as_posix()
-        part = tidy(table, defaults | {"subject": subject}, unit, notes)
-        keys = [name for name in KEYS if name in part]
-        if "index" not in part:  # so that a scanpath never runs on into the next file
-            part["index"] = part.groupby(keys, observed=True).cumcount()
-        frames.append(part)
-    frame = pd.concat(frames, ignore_index=True).astype(dict.fromkeys(keys, "category"))
-    return arrange(frame, where, notes)
+def _stimulus_facts(
+    frame: pd.DataFrame,
+    listed: Sheet,
+    offered: Mapping[str, Any],
+    looked_in: str | None,
+    notes: list[str],
+) -> tuple[Sheet, set[str]]:
+    """What is known of the frame's stimuli, and the names of others. Adds the sheet's columns."""
+    names = frame["stimulus"].cat.categories.tolist()
+    pairs = match_names(names, listed)
+    known = {name: listed[pairs[name]] if name in pairs else {} for name in names}
+    if listed and (unlisted := [name for name in names if name not in pairs]):
+        notes.append(f"{_study.STIMULI_FILE} does not list {listing(unlisted)}.")
+    unseen = listed.keys() - pairs.values()
+    if looked_in:
+        spare = attach_images(known, offered, looked_in)
+        unseen |= spare - set(match_names(unseen, spare).values())
+    for column, values in pd.DataFrame([row.get("extras", {}) for row in known.values()]).items():
+        if column not in frame:
+            frame[column] = values.to_numpy()[frame["stimulus"].cat.codes]
+    return known, unseen
 
 
-def _attach_images(known: Sheet, offered: Mapping[str, Any], looked_in: str) -> set[str]:
-    """Note each stimulus's image in `known`, and return the names of the spare ones."""
-    wanted = {
-        name: row["image_file"] if row.get("image_file") in offered else name
-        for name, row in known.items()
-    }
-    found = match_names(set(wanted.values()), offered)
-    for name, row in known.items():
-        row["image"] = offered[found[wanted[name]]] if wanted[name] in found else None
-        row["looked_in"] = looked_in
-    return offered.keys() - found.values()
+def _settle_first_fixation(paths: Scanpaths, stated: str | None) -> str:
+    """Where an export shows which scanpaths began on a fixation, only those have an imposed one."""
+    spans = paths.columns.pop("@spans", None)
+    if stated or spans is None or not spans[paths.starts].any():
+        return stated or "free"
+    paths.columns[GAP][paths.starts] = ~spans[paths.starts]  # behind a gap, a first one is scored
+    return "imposed"
 
 
-def _check_coordinates(data: GazeData, frame: pd.DataFrame) -> None:
+def _record(rows: Rows, earlier: Reading | None, unseen: set[str], known: Sheet) -> Reading:
+    earlier = earlier or Reading(rows.format.layout.name, rows.columns)
+    unseen |= set(earlier.stimuli_without_fixations) - known.keys()
+    return earlier._replace(
+        rules={**earlier.rules, **json.loads(json.dumps(rows.rules))},  # as study.json holds them
+        left_out=dict(Counter(earlier.left_out) + rows.left_out),
+        stimuli_without_fixations=tuple(sorted(unseen)),
+    )
+
+
+def _check_coordinates(data: GazeData) -> None:
     """Refuse positions that plainly are not pixels of these images."""
-    x, y = (frame[name].to_numpy() for name in "xy")
-    n = len(frame)
+    if (step := len(data) // 10_000) > 1:
+        data = data.take(np.arange(0, len(data), step))
+    x, y = np.concatenate(data.paths()).T
+    n = len(x)
     largest = max(data.stimuli.values(), key=lambda stimulus: stimulus.width * stimulus.height)
     small = (abs(x) <= 1.5) & (abs(y) <= 1.5)
     roomy = largest.size_assumed or max(largest.size) > 4
     if n > 1 and roomy and small.mean() >= 0.9 and (x[small] % 1).any():
         problem = "Positions look like fractions of the image or the screen, not pixels"
-        remedy = "Multiply x by the width and y by the height."
+        remedy = "Pass units='fractions'."
     elif 2 * (off := data.n_off_image) > n and (n >= 10 or off == n):
         problem = (
-            f"{off:,} of {n:,} fixations are off their images, the largest of which is "
-            f"{largest.width}x{largest.height}"
+            f"{off:,} of {n:,} fixations{' checked' * (step > 1)} are off their images, "
+            f"the largest of which is {largest.width}x{largest.height}"
         )
         remedy = (
-            "Positions must be image pixels from the top left. These may be screen coordinates, "
-            "measured from the centre, or meant for images of another size (see image_size=)."
+            "They may be on a larger screen (see screen_size= and placement=), measured from the "
+            "centre (origin=), in a camera's frame, or meant for another size (image_size=)."
         )
     else:
         return
@@ -252,7 +280,9 @@ def _check_coordinates(data: GazeData, frame: pd.DataFrame) -> None:
     )
 
 
-def _warn(data: GazeData, notes: list[str]) -> None:
+def _warn(data: GazeData, left_out: Mapping[str, int], notes: list[str]) -> None:
+    if counts := [f"{count:,} {reason}" for reason, count in left_out.items() if count]:
+        notes.append(f"Rows left out: {'; '.join(counts)}.")
     stimuli = data.stimuli.values()
     if sizeless := [stimulus for stimulus in stimuli if stimulus.size_assumed]:
         notes.append(

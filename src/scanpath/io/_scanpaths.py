@@ -1,7 +1,7 @@
 """Sorting rows into scanpaths, and finding their gaps."""
 
-import re
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 import numpy as np
@@ -9,56 +9,79 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from .._errors import InputError
-from ..data._gaze import GAP, KEYS, ragged_range
-from ._cells import natural_values
+from .._parallel import count_threads
+from ..data._gaze import GAP, KEYS, Scanpaths, ragged_range
+from ._cells import natural_key, natural_values
 
 MAX_SCANPATH = 100_000
 
 
 def arrange(
-    frame: pd.DataFrame, where: Callable[[int], str], notes: list[str]
-) -> tuple[pd.DataFrame, NDArray[np.intp]]:
-    """Return the rows that have a position, scanpath after scanpath, and the scanpaths' lengths.
+    frame: pd.DataFrame, details: pd.DataFrame, where: Callable[[int], str], notes: list[str]
+) -> Scanpaths:
+    """Sort the rows that have a position into scanpaths.
 
     `frame` has a default index and categorical labels, and `where` describes one of its rows.
+    `details` may give each row's "@time" and "@file".
     """
     order, first, scattered = _group(frame)
+    if "@file" in details and "index" not in frame:  # a scanpath never runs on into the next file
+        joins = _changes(details["@file"].to_numpy()[order]) & ~first
+        if "trial" in frame and joins.any():
+            raise InputError(
+                f"{where(order[joins.argmax()])} is a duplicate of the trial that ends at "
+                f"{where(order[joins.argmax() - 1])}. Read one file, or renumber the trials."
+            )
+        first |= joins
+        scattered &= not joins.any()
+    index = None
     if "index" in frame:
-        order, first = _follow_index(frame, order, first, where)
+        order, first, index = _follow_index(frame, order, first, where)
+    elif "@time" in details:
+        order = _follow_time(frame, details["@time"].to_numpy(), order, first, where)
     elif scattered and "trial" not in frame:
         notes.append(
             "A subject's rows on one stimulus are not all adjacent, and are joined in the order "
             "of the table. If they are repeated viewings, add a trial column."
         )
-    if (np.diff(order) != 1).any():
-        frame = frame.take(order)
     starts, lengths = _runs(first)
     if lengths.max() > MAX_SCANPATH:
         raise InputError(
             f"{where(order[starts[lengths.argmax()]])}: a scanpath must have at most "
             f"{MAX_SCANPATH:,} fixations; got {lengths.max():,}. The table should have a row per "
-            "fixation, not per sample, and columns that name the subject and the stimulus."
+            "fixation, or a column of times, and columns that name the subject and the stimulus."
         )
+    keys = _keys(frame[[name for name in KEYS if name in frame]].take(order[starts]))
 
-    if "index" not in frame:
-        frame = frame.assign(index=ragged_range(np.zeros_like(starts), lengths))
-    if "trial" in frame:
-        trials = frame["trial"].array
-        values = natural_values(trials.categories.tolist(), ".")
-        trial = trials.rename_categories(values) if values.dtype.kind == "i" else trials
+    names = [name for name in frame.columns if name not in (*KEYS, "index")]
+    arrays = [frame[name].to_numpy() for name in names]
+    n_jobs = count_threads(None, most=len(frame) // 500_000)
+    with ThreadPoolExecutor(n_jobs) as pool:
+        columns = dict(zip(names, pool.map(lambda array: array[order], arrays), strict=True))
+    if index is None:
+        index = ragged_range(np.zeros_like(starts), lengths)
     else:
-        repeats = frame.iloc[starts].groupby(list(KEYS[:3]), observed=True).cumcount()
-        trial = np.repeat(repeats.to_numpy(), lengths)
+        columns[GAP] |= _skips(index, first)
+    columns = {"index": index} | columns
 
-    placed = frame["x"].notna().to_numpy() & frame["y"].notna().to_numpy()
-    if not placed.any():
+    unplaced = np.isnan(columns["x"]) | np.isnan(columns["y"])
+    if unplaced.all():
         raise InputError(f"{where(0)}: neither this row nor any other has both an x and a y.")
-    gaps = frame[GAP].to_numpy() | _skips(frame["index"].to_numpy(), first)
-    frame = frame.assign(trial=trial, **{GAP: gaps | (np.roll(~placed, 1) & ~first)})
-    if not placed.all():
-        frame = frame[placed]
-        lengths = np.add.reduceat(placed, starts, dtype=np.intp)
-    return frame, lengths[lengths > 0]
+    if unplaced.any():
+        columns[GAP] |= np.roll(unplaced, 1) & ~first
+        columns = {name: column[~unplaced] for name, column in columns.items()}
+        lengths = np.add.reduceat(~unplaced, starts, dtype=np.intp)
+    return Scanpaths(keys[lengths > 0], columns, lengths[lengths > 0])
+
+
+def _keys(keys: pd.DataFrame) -> pd.DataFrame:
+    """Number the trials, or count a subject's viewings of a stimulus if none are named."""
+    if "trial" in keys:
+        values = natural_values(keys["trial"].cat.categories.tolist(), ".")
+        whole = values.dtype.kind == "i"
+        return keys.assign(trial=keys["trial"].cat.rename_categories(values)) if whole else keys
+    starts, lengths = _runs(_changes(*(keys[name].cat.codes.to_numpy() for name in keys)))
+    return keys.assign(trial=ragged_range(np.zeros_like(starts), lengths))
 
 
 def _runs(first: NDArray[np.bool_]) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
@@ -69,13 +92,15 @@ def _runs(first: NDArray[np.bool_]) -> tuple[NDArray[np.intp], NDArray[np.intp]]
 
 def _changes(*columns: NDArray[Any]) -> NDArray[np.bool_]:
     """Mark the first row, and each that differs from the one before."""
-    return np.append(True, np.any([column[1:] != column[:-1] for column in columns], axis=0))
+    changes = np.zeros(len(columns[0]), bool)
+    changes[0] = True
+    for column in columns:
+        changes[1:] |= column[1:] != column[:-1]
+    return changes
 
 
 def _natural_ranks(names: list[str]) -> NDArray[np.intp]:
-    """Rank names so that s2 comes before s10."""
-    padded = [(re.sub(r"\d+", lambda digits: digits[0].zfill(20), name), name) for name in names]
-    return np.argsort(sorted(range(len(names)), key=padded.__getitem__))
+    return np.argsort(sorted(range(len(names)), key=lambda i: natural_key(names[i])))
 
 
 def _group(frame: pd.DataFrame) -> tuple[NDArray[np.intp], NDArray[np.bool_], bool]:
@@ -86,7 +111,8 @@ def _group(frame: pd.DataFrame) -> tuple[NDArray[np.intp], NDArray[np.bool_], bo
     ranks = np.array(
         [_natural_ranks(label.categories.tolist())[label.codes[starts]] for label in labels]
     )
-    blocks = np.lexsort(ranks[::-1])
+    # Narrow integers get a radix sort.
+    blocks = np.lexsort([rank.astype(np.min_scalar_type(rank.max())) for rank in ranks[::-1]])
     starts, lengths, new = starts[blocks], lengths[blocks], _changes(*ranks[:, blocks])
     first = np.zeros(len(frame), dtype=bool)
     first[(np.cumsum(lengths) - lengths)[new]] = True
@@ -98,12 +124,12 @@ def _follow_index(
     order: NDArray[np.intp],
     first: NDArray[np.bool_],
     where: Callable[[int], str],
-) -> tuple[NDArray[np.intp], NDArray[np.bool_]]:
+) -> tuple[NDArray[np.intp], NDArray[np.bool_], NDArray[np.int64]]:
     """Sort each group by its index or, where the index repeats, split it into viewings."""
     index = frame["index"].to_numpy()[order]
-    falls = (index <= np.roll(index, 1)) & ~first
+    falls = np.append(False, index[1:] <= index[:-1]) & ~first
     if not falls.any():
-        return order, first
+        return order, first, index
     group = np.cumsum(first) - 1
     by_index = np.lexsort((index, group))
     repeated = ~_changes(group, index[by_index])
@@ -123,14 +149,48 @@ def _follow_index(
             f"{where(row)}: index {frame['index'].iloc[row]} of {labels} is a duplicate of "
             f"{where(earlier)}. Remove the copy, or tell viewings apart with a trial column."
         )
-    return np.where(repeats, order, order[by_index]), first | restarts
+    order = np.where(repeats, order, order[by_index])
+    return order, first | restarts, frame["index"].to_numpy()[order]
+
+
+def _follow_time(
+    frame: pd.DataFrame,
+    times: NDArray[np.float64],
+    order: NDArray[np.intp],
+    first: NDArray[np.bool_],
+    where: Callable[[int], str],
+) -> NDArray[np.intp]:
+    """Sort each group by time, unless that would shuffle two viewings together."""
+    group = np.cumsum(first) - 1
+    # A row with no time stays behind the one before it.
+    times = pd.Series(times[order]).groupby(group).ffill().fillna(-1e300).to_numpy()
+    falls = (times < np.roll(times, 1)) & ~first
+    if not falls.any():
+        return order
+    by_time = np.lexsort((times, group))
+    order, steps = order[by_time], np.diff(times[by_time])
+    durations = frame["duration_ms"].to_numpy()[order][:-1]
+    within = ~first[1:] & np.isin(group, group[falls])[1:]
+    clash = steps == 0
+    if (timed := within & (steps > 1e-12) & (durations > 1e-12)).any():
+        # Times have the unit in which a step is about as long as a fixation.
+        unit = 1000 ** np.rint(np.median(np.log10(durations[timed]) - np.log10(steps[timed])) / 3)
+        clash |= steps < 0.5 * durations / unit
+    if "trial" not in frame and (clash & within).any():
+        at = (clash & within).argmax()
+        raise InputError(
+            f"{where(order[at + 1])}: this fixation overlaps in time with that of "
+            f"{where(order[at])}. If they are repeated viewings, add a trial column."
+        )
+    return order
 
 
 def _skips(index: NDArray[np.int64], first: NDArray[np.bool_]) -> NDArray[np.bool_]:
     """Mark the rows before which the index shows that a fixation was taken out."""
-    steps = index - np.roll(index, 1)
-    skips = (steps > 1) & ~first
-    if 2 * skips.sum() > (~first).sum():  # times, or 10, 20, 30: an order but not a count
+    skips = np.append(False, np.diff(index) > 1) & ~first
+    if 2 * np.count_nonzero(skips) > np.count_nonzero(
+        ~first
+    ):  # times, or 10, 20, 30: an order but not a count
         return np.zeros_like(first)
     openings = index[first]
     base = openings.min()

@@ -1,6 +1,7 @@
 """Settling each stimulus's image, size and geometry."""
 
 import os
+import re
 import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Collection, Mapping
@@ -9,6 +10,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 from PIL import Image
 
 from .._checks import listing
@@ -23,8 +25,10 @@ from ._table import Table
 
 MAX_EXTENT = 16_384
 IMAGE_SUFFIXES = (".bmp", ".gif", ".jpeg", ".jpg", ".pgm", ".png", ".ppm", ".tif", ".tiff", ".webp")
+IMAGE_NAME = rf".+({'|'.join(map(re.escape, IMAGE_SUFFIXES))})"
 
-# What is known of each stimulus, by name: any fields of Stimulus, `image_file` and `extras`.
+# What is known of each stimulus, by name: any fields of Stimulus, `image_file`, `extras`, and
+# the `size` that is certain.
 Sheet = dict[str, dict[str, Any]]
 Images = PathLike | Mapping[str, ImageSource]
 
@@ -122,30 +126,42 @@ def _kept(image: ImageSource) -> Any:
     return image
 
 
-def extent(frame: pd.DataFrame) -> tuple[int, int]:
+def extent(x: NDArray[np.float64], y: NDArray[np.float64]) -> tuple[int, int]:
     """The smallest size that holds the fixations, other than trackers' huge codes for no data."""
-    x, y = (frame[name].to_numpy() for name in "xy")
     plausible = (x < MAX_EXTENT) & (y < MAX_EXTENT)
     return int(x.max(where=plausible, initial=0)) + 1, int(y.max(where=plausible, initial=0)) + 1
 
 
-def settle(
-    name: str,
-    known: Mapping[str, Any],
-    *,
-    size: tuple[int, int] | None,
-    geometry: float | None,
-    fallback_size: tuple[int, int],
-) -> Stimulus:
-    """Make a stimulus: arguments first, then stated values, then the image, then assumptions."""
-    listed_size = (known["width"], known["height"]) if "width" in known else None
-    if size is None and not known.get("size_assumed"):
-        size = listed_size
+def stated_size(known: Mapping[str, Any], size: tuple[int, int] | None) -> tuple[int, int] | None:
+    """The argument first, then what the study states, then the image."""
+    if size is None and "width" in known and not known.get("size_assumed"):
+        size = known["width"], known["height"]
     if size is None and known.get("image") is not None:
         size = image_size(known["image"])
+    return size
+
+
+def attach_images(known: Sheet, offered: Mapping[str, Any], looked_in: str) -> set[str]:
+    """Note each stimulus's image in `known`, and return the names of the spare ones."""
+    wanted = {
+        name: row["image_file"] if row.get("image_file") in offered else name
+        for name, row in known.items()
+    }
+    found = match_names(set(wanted.values()), offered)
+    for name, row in known.items():
+        row["image"] = offered[found[wanted[name]]] if wanted[name] in found else None
+        row["looked_in"] = looked_in
+    return offered.keys() - found.values()
+
+
+def settle(
+    name: str, known: Mapping[str, Any], geometry: float | None, fallback_size: tuple[int, int]
+) -> Stimulus:
+    """Make a stimulus, with assumptions for what is still unknown."""
     if geometry is None and not known.get("geometry_assumed"):
         geometry = known.get("pixels_per_degree")
-    width, height = size or listed_size or fallback_size
+    listed_size = (known["width"], known["height"]) if "width" in known else None
+    width, height = known["size"] or listed_size or fallback_size
     return Stimulus(
         name,
         width,
@@ -153,7 +169,7 @@ def settle(
         pixels_per_degree=geometry or assumed_pixels_per_degree((width, height)),
         split=known.get("split"),
         image=known.get("image"),
-        size_assumed=size is None,
+        size_assumed=known["size"] is None,
         geometry_assumed=geometry is None,
         looked_in=known.get("looked_in"),
     )

@@ -4,48 +4,42 @@ import json
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from .._checks import check_choice, check_int, listing
+from .._checks import check_choice, check_int
 from .._errors import InputError
-from ..data import GazeData, LeftOut
+from ..data import GazeData, Reading
 from ..data._gaze import FIRST_FIXATIONS
-from ._delimited import read_text
+from ._text import TextFile
 
 FORMAT_VERSION = 1
 FIXATIONS_FILE = "fixations.csv"
 STIMULI_FILE = "stimuli.csv"
 SETTINGS_FILE = "study.json"
 IMAGES_FOLDER = "images"
+OTHER_PARTS = (STIMULI_FILE, SETTINGS_FILE, IMAGES_FOLDER)
 
 
 class Settings(NamedTuple):
-    """What study.json holds."""
+    """What study.json holds. A study that we wrote remembers how it was first read."""
 
-    first_fixation: str = "free"
-    left_out: LeftOut = LeftOut()
+    first_fixation: str | None = None
+    reading: Reading | None = None
+
+
+def list_folder(folder: Path) -> list[tuple[str, Path]]:
+    """A folder's entries, with their names in lower case."""
+    try:
+        return [(entry.name.lower(), entry) for entry in sorted(folder.iterdir())]
+    except OSError as error:
+        raise InputError(f"Cannot read {folder}: {error.strerror}.") from None
 
 
 def find_parts(folder: Path) -> dict[str, Path]:
-    """A study folder's entries by their names in lower case."""
-    try:
-        entries = sorted(folder.iterdir())
-    except OSError as error:
-        raise InputError(f"Cannot read {folder}: {error.strerror}.") from None
-    parts = {entry.name.lower(): entry for entry in entries}
-    if FIXATIONS_FILE not in parts:
-        held = listing([entry.name for entry in entries]) or "nothing"
-        raise InputError(
-            f"A study folder must hold {FIXATIONS_FILE}; {folder} holds {held}. To read other "
-            "tables, pass a file or a list of files."
-        )
-    return parts
+    return dict(list_folder(folder))
 
 
 def read_settings(path: Path) -> Settings:
     """Read study.json. Every entry is optional."""
-    try:
-        found: Any = json.loads(read_text(path))
-    except (json.JSONDecodeError, RecursionError) as error:
-        raise InputError(f"{path} is not valid JSON: {error}.") from None
+    found = TextFile(path).json()
     if not isinstance(found, dict):
         raise InputError(f"{path} must hold a JSON object; got {type(found).__name__}.")
     version = check_int(f"{path}: format_version", found.get("format_version", FORMAT_VERSION))
@@ -54,18 +48,28 @@ def read_settings(path: Path) -> Settings:
             f"{path} has format version {version}, and this release reads up to "
             f"{FORMAT_VERSION}. Upgrade scanpath."
         )
-    first = found.get("first_fixation", "free")
-    rows = found.get("rows_without_position", 0)
-    unseen = found.get("stimuli_without_fixations", [])
-    if not isinstance(unseen, list):
-        raise InputError(f"{path}: stimuli_without_fixations must be a list; got {unseen!r}.")
-    return Settings(
-        check_choice(f"{path}: first_fixation", first, FIRST_FIXATIONS),
-        LeftOut(check_int(f"{path}: rows_without_position", rows, low=0), tuple(map(str, unseen))),
+    if (first := found.get("first_fixation")) is not None:
+        check_choice(f"{path}: first_fixation", first, FIRST_FIXATIONS)
+    if "format" not in found:
+        return Settings(first)
+
+    def entry(name: str, kind: type) -> Any:
+        if not isinstance(value := found.get(name, kind()), kind):
+            raise InputError(f"{path}: {name} must be a {kind.__name__}; got {str(value)[:100]}.")
+        return value
+
+    counts = entry("left_out", dict).items()
+    reading = Reading(
+        entry("format", str),
+        entry("columns", dict),
+        entry("rules", dict),
+        {reason: check_int(f"{path}: left_out", count, low=0) for reason, count in counts},
+        tuple(map(str, entry("stimuli_without_fixations", list))),
     )
+    return Settings(first, reading)
 
 
 def write_settings(data: GazeData, path: Path) -> None:
     """Write study.json."""
     settings = {"format_version": FORMAT_VERSION, "first_fixation": data.first_fixation}
-    path.write_text(json.dumps(settings | data.left_out._asdict(), indent=2) + "\n", "utf-8")
+    path.write_text(json.dumps(settings | data.reading._asdict(), indent=2) + "\n", "utf-8")

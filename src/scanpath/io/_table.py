@@ -1,5 +1,7 @@
 """A table under our column names, which can say where each of its cells came from."""
 
+import re
+from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property
 from typing import Any, NoReturn
@@ -11,7 +13,10 @@ from numpy.typing import NDArray
 from .._errors import InputError
 from ..data._labels import as_text
 from ._cells import decimal_mark, natural_values, parse_number, plain, restore
-from ._header import Layout
+from ._header import Header, Layout, choose_layout, matching
+
+MAX_NUMBER = 1e100  # above trackers' codes for no data, and far from overflowing
+UNSHOWN = "from calibration or with no stimulus shown"
 
 
 class Table:
@@ -20,64 +25,81 @@ class Table:
     Parameters
     ----------
     cells : DataFrame
-        A column for each entry of `header`.
-    header : sequence of str
+        Its columns are positions in the header, and its index numbers the rows for `place`.
+    header : Header
     ours : mapping
         Our name for each position that has one. The other named columns become `extras`.
-    layout : Layout
     source : str
         What messages call the table.
     place : callable
-        Describes a row, given its position in `cells`.
+        Describes a row, given its number.
     delimiter : str or None
         That of the file, if there was one.
+
+    Attributes
+    ----------
+    left_out : Counter
+        Fixations that were dropped or blanked, by reason.
+    n_blanked : int
+    detected : bool
+        Whether the rows are fixations that we found in raw samples.
+    is_ours : bool
+        Whether we wrote the file, so that a point in a number is a decimal point.
+    shortened : dict
+        The file's own path for each stimulus name that was cut down to its last part.
     """
 
     def __init__(
         self,
         cells: pd.DataFrame,
-        header: Sequence[str],
+        header: Header,
         ours: Mapping[int, str],
-        layout: Layout,
         *,
         source: str,
         place: Callable[[int], str],
         delimiter: str | None = None,
     ) -> None:
-        self.source = source
-        self._layout, self._place, self._delimiter = layout, place, delimiter
+        self.source, self.layout, self.preamble = source, header.layout, header.preamble
+        self._place, self._delimiter = place, delimiter
+        self.left_out: Counter[str] = Counter()
+        self.n_blanked, self.detected, self.is_ours = 0, False, False
+        self.shortened: dict[str, str] = {}
         self.extras: list[str] = []
+        self._computed: set[str] = set()
         self.headers: dict[str, str] = {}
         self._cells: dict[str, pd.Series] = {}
-        for i, theirs in enumerate(header):
+        for i, theirs in enumerate(header.cells):
             name = ours.get(i, theirs)
             if i not in ours:
-                if not name:
+                if not self.layout.keeps(name):
                     continue
-                name = layout.respell(name)
-                while name in layout.synonyms or name in self.extras:
+                name = self.layout.respell(name)
+                while name in (*self.layout.synonyms, *ours.values(), *self.extras):
                     name += "_"
                 self.extras.append(name)
-            self.headers[name], self._cells[name] = theirs, cells.iloc[:, i]
+            self.headers[name], self._cells[name] = theirs, cells[i]
 
-        self._rows = np.arange(len(cells))
-        empty = self._rows
-        for name in sorted(self._cells, key=lambda name: name not in layout.required):
-            empty = empty[is_blank(self._cells[name].iloc[empty])]
-        if len(empty):
-            self._rows = np.delete(self._rows, empty)
-            self._cells = {name: cell.iloc[self._rows] for name, cell in self._cells.items()}
+        self._rows = cells.index
+        order = sorted(self._cells, key=lambda name: name not in self.layout.required)
+        self._drop_rows(order, lambda name, cells: is_blank(cells))
+        # Files that were joined end to end repeat their header.
+        order = [name for name in order if name in ours.values()]
+        if order and self._cells[order[0]].dtype.kind == "O":
+            self._drop_rows(order, lambda name, cells: cells.isin([self.headers[name]]).to_numpy())
 
     @classmethod
-    def from_frame(cls, frame: pd.DataFrame, layout: Layout, columns: Mapping[str, str]) -> "Table":
+    def from_frame(
+        cls, frame: pd.DataFrame, layouts: Sequence[Layout], columns: Mapping[str, str]
+    ) -> "Table":
         """Wrap a DataFrame. Named levels of its index count as columns."""
         labels = frame.index
         levels = [name for name in labels.names if name is not None and name not in frame.columns]
-        cells = frame.reset_index(levels) if levels else frame
-        header = [str(name).strip() for name in cells.columns]
+        cells = (frame.reset_index(levels) if levels else frame).reset_index(drop=True)
+        header = choose_layout([str(name).strip() for name in cells.columns], layouts, columns)
+        cells.columns = pd.RangeIndex(cells.shape[1])
         source = "The DataFrame"
-        ours = layout.match(header, columns, source)
-        return cls(cells, header, ours, layout, source=source, place=lambda i: f"row {labels[i]}")
+        ours = header.layout.match(header.cells, columns, source)
+        return cls(cells, header, ours, source=source, place=lambda i: f"row {labels[i]}")
 
     def __len__(self) -> int:
         return len(self._rows)
@@ -87,9 +109,76 @@ class Table:
         cells = self._cells.get(name)
         return cells is not None and not (is_blank(cells.iloc[:1]).all() and is_blank(cells).all())
 
+    def __setitem__(self, name: str, values: Any) -> None:
+        """Add or replace a column. One value stands for every row."""
+        values = values if np.ndim(values) else np.full(len(self), values)
+        self._cells[name] = pd.Series(values)
+        self._computed.add(name)
+
+    def __delitem__(self, name: str) -> None:
+        self._cells.pop(name, None)
+        self.headers.pop(name, None)
+        if name in self.extras:
+            self.extras.remove(name)
+
+    def adopt(self, extra: str, name: str) -> None:
+        """Use an extra column as `name` too."""
+        self.headers[name], self._cells[name] = self.headers[extra], self._cells[extra]
+
+    def find(self, pattern: str) -> list[str]:
+        """The filled extra columns whose squashed header is `pattern`."""
+        return [self.extras[i] for i in matching(pattern, self.extras) if self.extras[i] in self]
+
+    def keep(self, rows: NDArray[Any], reason: str | None = None) -> None:
+        """Keep the rows of a mask, or at some positions. With a `reason`, count the others."""
+        n_before, self._rows = len(self), self._rows[rows]
+        self._cells = {name: cells.iloc[rows] for name, cells in self._cells.items()}
+        if reason:
+            self.left_out[reason] += n_before - len(self)
+
+    def blank(self, rows: NDArray[np.bool_], reason: str) -> None:
+        """Leave out fixations, so that each becomes a gap."""
+        self["x"] = np.where(rows, np.nan, self.numbers("x"))
+        self.left_out[reason] += int(rows.sum())
+        self.n_blanked += int(rows.sum())
+
+    def unshown(self) -> NDArray[np.bool_]:
+        """Mark the rows in which a vendor's export names no stimulus."""
+        return self.matches("stimulus", r"|\.|-|undefined(null)?")
+
+    def name_unshown(self) -> None:
+        self["stimulus"] = np.where(self.unshown(), "(no stimulus)", self.names("stimulus"))
+
+    def is_text(self, name: str) -> bool:
+        return self._cells[name].dtype.kind == "O"
+
+    def is_numeric(self, name: str) -> bool:
+        try:
+            self.numbers(name)
+        except InputError:
+            return False
+        return True
+
+    def locator(self) -> Callable[[int], str]:
+        """A function that names the table and the line of a row, and holds none of the cells."""
+        source, place, rows = self.source, self._place, self._rows
+        return lambda row: f"{source}, {place(int(rows[row]))}"
+
     def where(self, row: int) -> str:
-        """The table and the line of a row."""
-        return f"{self.source}, {self._place(int(self._rows[row]))}"
+        return self.locator()(row)
+
+    def matches(self, name: str, pattern: str) -> NDArray[np.bool_]:
+        """Mark the cells whose whole text is `pattern`, in any letter case."""
+        column, fits = self.names(name), re.compile(pattern, re.IGNORECASE).fullmatch
+        return np.array([bool(fits(text)) for text in column.categories], bool)[column.codes]
+
+    def groups(self, *names: str) -> NDArray[np.intp]:
+        """Number the rows' distinct combinations of these columns, in order of appearance."""
+        codes = np.zeros(len(self), np.intp)
+        for name in names:
+            column = self.names(name)
+            codes = pd.factorize(codes * len(column.categories) + column.codes)[0]
+        return codes
 
     def require(self, name: str, good: NDArray[np.bool_], requirement: str) -> None:
         """Refuse the first cell of a column that is not `good`."""
@@ -100,19 +189,22 @@ class Table:
         """A column as finite numbers, with NaN for missing ones and for an absent column."""
         if name not in self._cells:
             return np.full(len(self), np.nan)
-        if self._cells[name].dtype.kind in "iuf":
+        if self._cells[name].dtype.kind in "biuf":
             values = self._cells[name].to_numpy(np.float64, na_value=np.nan)
         else:
             codes, texts = self._texts(name)
             parsed = [parse_number(text, self._decimal or ".") for text in texts]
-            good = np.array([number is not None for number in parsed])
+            good = np.array([number is not None for number in parsed], bool)
             mark = " with a decimal comma" if self._decimal == "," else ""
             self.require(name, good[codes], f"a finite number{mark}, or blank")
             if self._decimal is None:
-                clear = np.array(["," not in text for text in texts])
+                clear = np.array(["," not in text for text in texts], bool)
                 self.require(name, clear[codes], "free of a comma that may be decimal or thousands")
             values = np.array(parsed, dtype=np.float64)[codes]
-        self.require(name, ~np.isinf(values), "a finite number, or blank")
+        self.require(name, ~(abs(values) > MAX_NUMBER), "a finite number, or blank")
+        typed = self._delimiter and not self.is_ours and name not in self._computed
+        if typed and name in ("x", "y", "duration_ms"):
+            self.require(name, ~_thousands(values), "free of a point that may mark thousands")
         return values
 
     def names(self, name: str) -> "pd.Categorical[str]":
@@ -120,11 +212,14 @@ class Table:
         if name not in self._cells:
             return pd.Categorical.from_codes(np.zeros(len(self), dtype=np.int8), pd.Index([""]))
         codes, texts = self._texts(name)
-        return pd.Categorical.from_codes(codes, pd.Index(texts))
+        if all(re.fullmatch(r"(-?\d+[.,]0)?", text) for text in texts):  # whole, saved as floats
+            whole = [text[:-2] for text in texts]
+            texts = whole if len(set(whole)) == len(texts) else texts
+        return pd.Categorical.from_codes(codes, pd.Index(texts, dtype=str), validate=False)
 
     def values(self, name: str) -> Any:
         """A column of unknown meaning, with the type that it plainly has."""
-        if self._delimiter is None and name in self.extras:
+        if self._delimiter is None or self._cells[name].dtype.kind in "iuf":
             return self._cells[name].to_numpy()
         codes, texts = self._texts(name)
         return natural_values(texts, self._decimal or ".").take(codes)
@@ -137,17 +232,28 @@ class Table:
         self.require(name, good[column.codes], "true or false")
         return texts.isin(["true", "1"])[column.codes]
 
+    def _drop_rows(self, names: list[str], test: Callable[[str, pd.Series], Any]) -> None:
+        """Drop the rows in which all of these columns pass a test."""
+        if not names:
+            return
+        found = np.flatnonzero(test(names[0], self._cells[names[0]]))
+        for name in names[1:]:
+            found = found[test(name, self._cells[name].iloc[found])]
+        if len(found):
+            self.keep(np.delete(np.arange(len(self)), found))
+
     def _refuse(self, name: str, row: int, requirement: str) -> NoReturn:
         cell = self._cells[name].iloc[row : row + 1]
         found = "a blank" if is_blank(cell)[0] else repr(as_text(cell.iloc[0])[:60])
         raise InputError(
-            f"{self.where(row)}, column {self.headers[name]!r}: must be {requirement}; got {found}."
+            f"{self.where(row)}, column {self.headers.get(name, name)!r}: must be {requirement}; "
+            f"got {found}."
         )
 
     def _texts(self, name: str) -> tuple[NDArray[np.intp], list[str]]:
         """Codes and distinct texts, so that work in Python is done once for each text."""
         try:
-            codes, found = pd.factorize(self._cells[name], use_na_sentinel=False)
+            codes, found = _factorize(self._cells[name])
         except TypeError:
             single = self._cells[name].map(pd.api.types.is_scalar).to_numpy(bool)
             self._refuse(name, int(single.argmin()), "a single value")
@@ -161,12 +267,47 @@ class Table:
     def _decimal(self) -> str | None:
         """The decimal mark. A table has one, so any column of numbers can settle it."""
         marked: list[str] = []
-        for name in self._layout.numeric:
+        for name in self.layout.numeric:
             if name in self._cells and self._cells[name].dtype.kind not in "iuf":
                 marked += [text for text in self._texts(name)[1] if "," in text or "." in text]
         # Semicolons are what spreadsheets use where the comma is the decimal mark.
         by_custom = self._delimiter == ";" and any("," in text for text in marked)
         return decimal_mark(marked) or ("," if by_custom else None)
+
+
+def _thousands(values: NDArray[np.float64]) -> NDArray[np.bool_]:
+    """Mark each 1.310 in a column that otherwise holds whole numbers in the hundreds."""
+    some = values[:10_000]
+    broken = some % 1 > 0
+    small, whole = some[broken], some[~broken & (some > 0)]
+    marked = len(small) and ((small > 1) & (small < 10) & (small.round(3) == small)).all()
+    if marked and len(whole) >= len(small) and np.median(whole) >= 100 and whole.max() < 1000:
+        return values % 1 > 0
+    return np.zeros(1, bool)
+
+
+def coded(cells: pd.Series) -> pd.Series:
+    """A column of text as a categorical one."""
+    codes, texts = _factorize(cells)
+    if pd.isna(texts).any():
+        return cells.astype(object)
+    values = pd.Categorical.from_codes(codes, pd.Index(texts, dtype=object), validate=False)
+    return pd.Series(values, cells.index, copy=False)
+
+
+def _factorize(cells: pd.Series) -> tuple[NDArray[Any], Any]:
+    """Codes and the values in use. Labels come in runs, and only a run's first is looked up."""
+    categorical = isinstance(cells.dtype, pd.CategoricalDtype)
+    keys: Any = cells.cat.codes.to_numpy() if categorical else cells.array
+    if cells.dtype == object:  # parsers share equal strings, and addresses compare far faster
+        keys = np.frombuffer(np.ascontiguousarray(cells).data, np.intp)
+    differs = pd.Series(keys[1:] != keys[:-1]).to_numpy(bool, na_value=True)
+    starts = np.flatnonzero(np.append(True, differs)[: len(keys)])
+    codes, found = pd.factorize(cells.iloc[starts], use_na_sentinel=False)
+    if categorical and np.array_equal(codes, keys[starts]):
+        return keys, found
+    narrow = codes.astype(np.min_scalar_type(-len(found) - 1))
+    return narrow.repeat(np.diff(starts, append=len(cells))), found
 
 
 def is_blank(cells: pd.Series) -> NDArray[np.bool_]:
@@ -175,6 +316,8 @@ def is_blank(cells: pd.Series) -> NDArray[np.bool_]:
     if cells.dtype.kind != "O" or not len(cells):
         return blank
     if isinstance(cells.dtype, pd.CategoricalDtype):
+        if len(cells) < len(cells.cat.categories):
+            return is_blank(cells.astype(object))
         spaces = np.append(is_blank(cells.cat.categories.to_series()), True)
-        return spaces[cells.cat.codes.to_numpy()]
-    return blank | np.array([isinstance(c, str) and not c.strip() for c in cells.tolist()])
+        return spaces[cells.cat.codes.to_numpy()] if spaces[:-1].any() else blank
+    return blank | np.array([isinstance(c, str) and not c.strip() for c in cells.tolist()], bool)

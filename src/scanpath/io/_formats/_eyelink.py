@@ -1,0 +1,302 @@
+"""SR Research's EyeLink: ASC files, and Data Viewer's fixation reports."""
+
+import math
+import re
+from array import array
+from collections import defaultdict
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ..._errors import InputError
+from .._options import Options
+from .._samples import detect, rough_pixels_per_degree
+from .._table import Table
+from .._text import TextFile
+from ._format import DISPLAY, Format, on_displays, table_of, vendor
+
+
+def _report(table: Table, options: Options) -> None:
+    for name in table.find("eyeused")[:1]:
+        table.adopt(name, "@eye")
+
+
+DATA_VIEWER = Format(
+    vendor(
+        "EyeLink Data Viewer fixation report",
+        {
+            "subject": ("RECORDING_SESSION_LABEL", "DATA_FILE"),
+            "trial": ("TRIAL_INDEX", "TRIAL_LABEL"),
+            "index": "CURRENT_FIX_INDEX",
+            "x": "CURRENT_FIX_X",
+            "y": "CURRENT_FIX_Y",
+            "duration_ms": "CURRENT_FIX_DURATION",
+            "@onset": "CURRENT_FIX_START",
+        },
+        markers=("currentfix.*|recordingsessionlabel",),
+    ),
+    _report,
+    trials_differ=True,
+)
+
+ASC = Format(
+    vendor(
+        "EyeLink ASC",
+        {
+            "stimulus": "!V IMGLOAD",
+            "subject": (),  # a recording is one person, whatever its variables say
+            "trial": "TRIALID or START",
+            "x": "EFIX x",
+            "y": "EFIX y",
+            "duration_ms": "EFIX duration",
+            "@eye": "EFIX eye",
+            "@onset": "EFIX start",
+            **{name: f"!V {name}" for name in DISPLAY},
+        },
+    ),
+    trials_differ=True,
+)
+
+_TOGETHER_MS = 50  # images that load within this time make one display
+_NUMBER = r"-?\d{1,9}(?:\.\d*)?"
+_MESSAGE = re.compile(r"MSG\s+(\d+(?:\.\d*)?)\s+(?:(-?\d{1,9})\s+)?(.*)")
+_COORDINATES = re.compile(r"(DISPLAY|GAZE)_COORDS[\s=]*" + r"[\s,]+".join([f"({_NUMBER})"] * 4))
+_IMAGE = re.compile(r"!V\s+IMGLOAD\s+(FILL|CENTER|TOP_LEFT)\s+(.*)", re.IGNORECASE)
+
+
+def is_asc(head: str) -> bool:
+    return bool(
+        re.search(r"^(\*\* CONVERTED FROM|EFIX\s+[LR]\s|MSG\s+\d+\s|START\s+\d)", head, re.M)
+    )
+
+
+class _Image(NamedTuple):
+    time: float
+    name: str  # empty once the screen is cleared
+    fills: bool = False
+    box: tuple[float, ...] = ()  # left, top, anchor, and perhaps width and height
+
+
+@dataclass
+class _Trial:
+    """A recording from START to END, or the part of one from a TRIALID on."""
+
+    label: str | None = None
+    inherited: dict[str, str] = field(default_factory=dict)
+    variables: dict[str, str] = field(default_factory=dict)
+    images: list[_Image] = field(default_factory=list)
+    fixations: list[tuple[Any, ...]] = field(default_factory=list)  # line, eye, then numbers
+    start: float | None = None
+    screen: tuple[float, float] = (math.nan, math.nan)
+    pixels_per_degree: float = math.nan
+
+
+class _Parser:
+    """Gathers trials from the lines that are not samples."""
+
+    def __init__(self, source: str, options: Options, detects: bool) -> None:
+        self.source, self.options, self.detects = source, options, detects
+        self.trials = [_Trial()]
+        self.screens: dict[str, tuple[float, float]] = {}
+        self.eyes = "R"
+        self.samples = array("d")
+        self.recording = False
+        self.announced: set[str] = set()  # the kinds of message that come before their trial
+
+    def feed(self, number: int, line: str) -> None:
+        words = line.split()
+        if words[0] == "EFIX" and not self.detects:
+            names = "start", "end", "duration", "x", "y"
+            values = [self.number(number, words, i, name) for i, name in enumerate(names, 2)]
+            self.number(number, words, 7, "pupil")  # without it, y may have been cut short
+            self.trials[-1].fixations.append((number, words[1], *values))
+        elif words[0] == "START":
+            self.flush(number)
+            if (trial := self.trials[-1]).start is not None:
+                self.trials.append(_Trial(None, trial.inherited | trial.variables))
+            self.eyes = "".join(eye[0] for eye in ("LEFT", "RIGHT") if eye in words) or "R"
+            self.begin(self.number(number, words, 1, "time"))
+        elif words[0] == "END":
+            if found := re.search(rf"RES\s+({_NUMBER})", line):
+                self.trials[-1].pixels_per_degree = float(found[1]) or math.nan
+            self.flush(number)
+            self.recording = False
+        elif words[0] == "EVENTS" and "HREF" in words:
+            raise InputError(
+                f"{self.source}, line {number}: events are in head-referenced (HREF) units, not "
+                "screen pixels. Convert the EDF file again with gaze positions."
+            )
+        elif message := _MESSAGE.match(line):
+            # An offset says how long before the message its event happened.
+            self.message(number, float(message[1]) - int(message[2] or 0), message[3].strip())
+
+    def begin(self, time: float) -> None:
+        self.trials[-1].start, self.recording = time, True
+        self.trials[-1].screen = self.screen
+
+    @property
+    def screen(self) -> tuple[float, float]:
+        return self.screens.get("GAZE") or self.screens.get("DISPLAY") or (math.nan, math.nan)
+
+    def message(self, number: int, time: float, text: str) -> None:
+        trial = self.trials[-1]
+        if text.startswith("TRIALID"):
+            label = text[7:].strip()
+            ended = trial.start is not None and not self.recording
+            if ended or (self.recording and trial.label not in (None, label)):
+                self.flush(number)
+                self.trials.append(_Trial())
+                if self.recording:
+                    self.begin(time)
+            elif trial.label is not None and not self.recording:  # it was never recorded
+                self.trials[-1] = _Trial()
+            self.trials[-1].label = label
+        elif found := _COORDINATES.match(text):
+            left, top, right, bottom = map(float, found.groups()[1:])
+            # The last pixel is named, but some programs give the size.
+            extra = 0 if (right - left) % 2 == 0 == (bottom - top) % 2 else 1
+            if right > left and bottom > top:
+                self.screens[found[1]] = right - left + extra, bottom - top + extra
+        elif found := re.match(r"!V\s+TRIAL_VAR\s+([^\s=,]+)[\s=,]*(.*)", text):
+            self.described(found[1]).variables[found[1]] = found[2]
+        elif found := _IMAGE.match(text):
+            self.described("!V IMGLOAD").images.append(_image(time, found[1].upper(), found[2]))
+        elif self.recording and re.match(r"!V\s+CLEAR", text):
+            trial.images.append(_Image(time, ""))
+
+    def described(self, kind: str) -> _Trial:
+        """The trial that a message outside a recording is about: the last one, or the next."""
+        trial = self.trials[-1]
+        if trial.start is None and trial.label is None:
+            self.announced.add(kind)
+        elif kind in self.announced and trial.start is not None and not self.recording:
+            self.trials.append(_Trial())
+        return self.trials[-1]
+
+    def number(self, line: int, words: list[str], position: int, name: str) -> float:
+        try:
+            value = math.nan if words[position] == "." else float(words[position])
+            if math.isfinite(value) or (words[position] == "." and name in ("x", "y", "pupil")):
+                return value
+        except (IndexError, ValueError):
+            pass
+        found = repr(words[position][:60]) if words[position:] else "the end of the line"
+        raise InputError(
+            f"{self.source}, line {line}, column {name!r}: must be a number; got {found}."
+        )
+
+    def sample(self, number: int, line: str) -> None:
+        words = line.split()
+        x = 4 if self.eyes == "LR" and self.options.eye != "left" else 1
+        for position, name in (0, "time"), (x, "x"), (x + 1, "y"):
+            self.samples.append(self.number(number, words, position, name))
+
+    def flush(self, number: int) -> None:
+        """Find the fixations in the samples so far."""
+        if self.samples:
+            trial, samples = self.trials[-1], np.reshape(self.samples, (-1, 3))
+            times, points = samples[:, 0], samples[:, 1:]
+            geometry = rough_pixels_per_degree(self.options, points, trial.pixels_per_degree)
+            found = detect(times, points, np.zeros(len(times), np.intp), geometry)
+            trial.fixations += [
+                (number, "R", start, start + duration, duration, *point)
+                for start, duration, point in zip(times[found.rows], *found[1:], strict=True)
+            ]
+            self.samples = array("d")
+
+
+def _image(time: float, kind: str, text: str) -> _Image:
+    if kind == "FILL":
+        return _Image(time, text, fills=True)
+    words = text.split()  # a path may hold spaces
+    for count in 4, 2:
+        if len(words) > count and all(re.fullmatch(_NUMBER, word) for word in words[-count:]):
+            x, y, *size = map(float, words[-count:])
+            box = x, y, 0.5 * (kind == "CENTER"), *(size if min(size, default=0) >= 1 else ())
+            return _Image(time, " ".join(words[:-count]), box=box)
+    return _Image(time, text)
+
+
+def _displays(trial: _Trial, last_start: float) -> list[_Image]:
+    """What was on the screen in turn. Several images at once are named together."""
+    displays: list[_Image] = []
+    for image in sorted(trial.images, key=lambda image: image.time):
+        if displays and image.time - displays[-1].time < _TOGETHER_MS:
+            under = displays.pop()
+            if under.name and image.name and under.name != image.name and not image.fills:
+                image = _Image(image.time, f"{_base(under.name)} + {_base(image.name)}", True)
+        if not displays or displays[-1][1:] != image[1:]:
+            displays.append(image)
+    shown = [display for display in displays if display.name]
+    if len(shown) == 1 and shown[0].time > last_start:  # logged after the trial, not at its onset
+        return [shown[0]._replace(time=-math.inf)]
+    return displays if shown else []
+
+
+def _base(path: str) -> str:
+    return re.split(r"[/\\]", path)[-1]
+
+
+def read_asc(file: TextFile, options: Options) -> Table:
+    """A row for each EFIX line, or for each fixation in the samples of a file that has none."""
+    for detects in [False, True] if options.samples is None else [options.samples]:
+        parser, number = _Parser(str(file.path), options, detects), 0
+        with file.open() as lines:
+            for number, line in enumerate(lines, 1):
+                if line[0] in "EMS":
+                    parser.feed(number, line)
+                elif detects and parser.recording and line[0].isdigit():
+                    parser.sample(number, line)
+        parser.flush(number)
+        if any(trial.fixations for trial in parser.trials):
+            trials = [t for t in parser.trials if t.fixations or t.start is not None]
+            table = _table(trials, parser)
+            table.detected = detects
+            return table
+    raise InputError(f"{file.path} has no EFIX lines, and no samples that make a fixation.")
+
+
+def _table(trials: list[_Trial], parser: _Parser) -> Table:
+    labels = [trial.label for trial in trials if trial.fixations]
+    labelled = all(labels) and len(set(labels)) == len(labels)
+    variables = {name: None for trial in trials for name in (*trial.inherited, *trial.variables)}
+    paths = {image.name for trial in trials for image in trial.images}
+    distinct = len(set(map(_base, paths))) == len(paths)
+    parts: dict[str, list[Any]] = defaultdict(list)
+    lines: list[int] = []
+    for count, trial in enumerate(trials, 1):
+        if not trial.fixations:  # it still counts, or a design sheet's rows would shift
+            continue
+        starts, ends = np.array([fixation[2:4] for fixation in trial.fixations]).T
+        displays = _displays(trial, starts.max())
+        began = starts.min() if trial.start is None else trial.start
+        screen = parser.screen if math.isnan(trial.screen[0]) else trial.screen
+        onsets = np.array([display.time for display in displays])
+        rows, shows = on_displays(starts, ends, onsets, [bool(d.name) for d in displays])
+        for row, shown in zip(rows, shows, strict=True):
+            line, eye, start, _, duration, x, y = trial.fixations[row]
+            image = displays[shown] if shown >= 0 else _Image(began, "")
+            box = (0, 0, 0, *screen) if image.fills else image.box
+            display = *(*box, *[math.nan] * 7)[:7], *screen, trial.pixels_per_degree
+            cells = {
+                "!V IMGLOAD": _base(image.name) if distinct else image.name,
+                "TRIALID or START": trial.label if labelled else str(count),
+                "EFIX eye": eye,
+                "EFIX start": start - max(image.time, began) if start >= began else 0.0,
+                "EFIX duration": duration,
+                "EFIX x": x,
+                "EFIX y": y,
+                **{f"!V {name}": value for name, value in zip(DISPLAY, display, strict=True)},
+                **{n: trial.variables.get(n, trial.inherited.get(n, "")) for n in variables},
+            }
+            if not labelled and any(labels):
+                cells["TRIALID"] = trial.label or ""
+            for name, value in cells.items():
+                parts[name].append(value)
+            lines.append(line)
+    if not any(parts["!V IMGLOAD"]):
+        del parts["!V IMGLOAD"]
+    table = table_of(ASC.layout, parts, parser.options, parser.source, lambda i: f"line {lines[i]}")
+    table.shortened = {_base(path): path for path in paths if distinct}
+    return table

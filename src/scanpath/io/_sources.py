@@ -1,0 +1,194 @@
+"""From what the user passes to tables, each with its format."""
+
+import glob
+import os
+import re
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from functools import partial
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from .._checks import listing
+from .._errors import InputError
+from . import _study
+from ._delimited import Delimited
+from ._formats import BY_LAYOUT, LAYOUTS, TIDY, Format
+from ._formats._datasets import COCO, VOC, is_coco, is_voc, pymovements_frame, read_coco, read_voc
+from ._formats._eyelink import ASC, is_asc, read_asc
+from ._options import Options
+from ._table import Table
+from ._tables import as_frame, package_of
+from ._text import TextFile, open_bytes
+from ._workbook import Sheet, find_sheets, is_workbook
+
+_SUFFIXES = (".asc", ".csv", ".dat", ".json", ".ods", ".tsv", ".txt", ".xls", ".xlsm", ".xlsx")
+
+
+class Source(NamedTuple):
+    """A table that is recognised but not yet read."""
+
+    format: Format
+    open: Callable[[], Table]
+    name: tuple[str, ...] = ()  # the parts of its path, which may be all that names the subject
+    has_positions: bool = True
+
+
+def find_sources(
+    source: Any, options: Options, notes: list[str]
+) -> tuple[list[Source], dict[str, Path]]:
+    """Return the tables of fixations, and a study folder's other parts."""
+    frame = pymovements_frame(source) if package_of(source) == "pymovements" else as_frame(source)
+    if frame is not None:
+        table = Table.from_frame(frame, LAYOUTS, options.columns)
+        return [Source(BY_LAYOUT[table.layout], lambda: table)], {}
+
+    several = isinstance(source, Iterable) and not isinstance(source, str | Mapping)
+    given = list(source) if several else [source]
+    if not given or not all(isinstance(item, str | os.PathLike) for item in given):
+        raise InputError(
+            "source must be a folder, a file, a pattern, a list of files or a DataFrame; "
+            f"got {repr(source)[:100]}."
+        )
+    paths = [path for item in given for path in _expand(Path(item).expanduser())]
+    if len({path.resolve() for path in paths}) < len(paths):
+        raise InputError(f"source must list each file once; got {listing(list(map(str, paths)))}.")
+    parts = _study.find_parts(paths[0]) if len(paths) == 1 and paths[0].is_dir() else {}
+    sources: list[Source] = []
+    for path in paths:
+        sources += _in_folder(path, options, notes) if path.is_dir() else _in_file(path, options)
+    formats = {source.format.layout.name for source in sources}
+    if len(formats) > 1:
+        raise InputError(
+            f"Files that are read together must have one format; got {listing(sorted(formats))}. "
+            "Choose the files with a pattern such as '*.asc'."
+        )
+    return _named_by_subject(sources), parts
+
+
+def _expand(path: Path) -> list[Path]:
+    if path.exists() or not re.search(r"[*?[]", str(path)):
+        return [path]
+    if not (found := sorted(glob.glob(str(path), recursive=True))):
+        raise InputError(f"No file matches {path}.")
+    return [Path(name) for name in found]
+
+
+def _in_file(path: Path, options: Options) -> list[Source]:
+    name = path.absolute().with_suffix("").parts
+    if is_workbook(path):
+        sheets = find_sheets(path, LAYOUTS, options.columns, options.sheet)
+        if sheets[1:]:
+            _check_distinct(sheets, options)
+        return [_tabular(s, (*name, s.name) if sheets[1:] else name, options) for s in sheets]
+    with open_bytes(path) as stream:
+        if stream.read(11) == b"SR_RESEARCH":
+            raise InputError(f"{path} is a binary EDF file. Convert it with SR Research's edf2asc.")
+    file = TextFile(path, options.encoding)
+    if is_coco(file.head):
+        return [Source(COCO, partial(read_coco, file, options), name)]
+    if is_voc(file):
+        return [Source(VOC, partial(read_voc, file, options), name)]
+    if is_asc(file.head):
+        return [Source(ASC, partial(read_asc, file, options), name)]
+    return [_tabular(Delimited.find(file, LAYOUTS, options.columns), name, options)]
+
+
+def _tabular(found: Delimited | Sheet, name: tuple[str, ...], options: Options) -> Source:
+    layout = found.header.layout
+    complete = not layout.lacks(found.header.cells, options.columns)
+    return Source(BY_LAYOUT[layout], partial(found.table, options.columns), name, complete)
+
+
+def _check_distinct(sheets: list[Sheet], options: Options) -> None:
+    """Sheets may be participants or conditions, but not versions of the same data."""
+    owners: dict[tuple[Any, ...], str] = {}
+    for sheet in sheets:
+        table = sheet.table(options.columns)
+        labels = zip(*map(table.names, ("subject", "stimulus", "task", "trial")), strict=True)
+        for key in set(labels) if "subject" in table else ():
+            if owners.setdefault(key, sheet.name) != sheet.name:
+                raise InputError(
+                    f"{sheet.path}: sheets {owners[key]!r} and {sheet.name!r} both hold a "
+                    f"scanpath of subject {key[0]!r}. Choose one with sheet=."
+                )
+
+
+def _in_folder(folder: Path, options: Options, notes: list[str]) -> list[Source]:
+    """A study folder's table, or else the exports that lie nearest to the top."""
+    if path := _study.find_parts(folder).get(_study.FIXATIONS_FILE):
+        return _in_file(path, options)
+    faults: dict[Path, InputError] = {}
+    levels = _levels(folder)
+    for paths in levels:
+        found: dict[Path, list[Source]] = {}
+        for path in paths:
+            try:
+                found[path] = _in_file(path, options)
+                if not found[path][0].has_positions:
+                    found.pop(path)[0].open()  # for its message
+            except InputError as error:
+                faults[path] = error
+        if found:
+            break
+    else:
+        detail = f" {next(iter(faults.values()))}" if faults else ""
+        raise InputError(
+            f"{folder} must hold {_study.FIXATIONS_FILE} or an eye tracker's exports, and has "
+            f"neither.{detail}"
+        )
+    # A file that is named like the others is a participant, and must not be passed over.
+    patterns = {re.sub(r"\d+", "0", path.name) for path in found}
+    for path, fault in faults.items():
+        if re.sub(r"\d+", "0", path.name) in patterns:
+            raise fault
+    if faults:
+        notes.append(f"These files hold no fixations: {listing([path.name for path in faults])}.")
+    # Only the next level is listed, since the folder may hold a great deal else.
+    suffixes = {path.suffix.lower() for path in found}
+    if deeper := [path for path in next(levels, []) if path.suffix.lower() in suffixes]:
+        notes.append(
+            f"Files in subfolders are not read: "
+            f"{listing([path.relative_to(folder).as_posix() for path in deeper])}. To read them "
+            f"too, use a pattern such as '**/*{deeper[0].suffix}'."
+        )
+    return [source for sources in found.values() for source in sources]
+
+
+def _levels(folder: Path) -> Iterator[list[Path]]:
+    """The files that could be tables, one depth after another."""
+    folders = [folder]
+    for _ in range(5):
+        entries = [
+            entry
+            for parent in folders
+            for name, entry in _study.list_folder(parent)
+            if not name.startswith((".", "~$")) and name not in _study.OTHER_PARTS
+        ]
+        yield [path for path in entries if path.suffix.lower() in _SUFFIXES and path.is_file()]
+        folders = [path for path in entries if path.is_dir() and not path.is_symlink()]
+
+
+def _named_by_subject(sources: list[Source]) -> list[Source]:
+    """Shorten the names to the parts in which they differ."""
+    by_name: dict[tuple[str, ...], list[Source]] = defaultdict(list)
+    for source in sources:
+        stem = re.sub(f"({source.format.file_suffix})$", "", source.name[-1])
+        by_name[(*source.name[:-1], stem) if stem else source.name[:-1]].append(source)
+    for name, same in by_name.items():  # Gazepoint writes each recording's fixations twice
+        by_name[name] = [s for s in same if not s.name[-1].endswith("_all_gaze")] or same
+    names = list(by_name)
+    if len(names) == 1:
+        short = [() if sources[0].format is TIDY and not sources[1:] else names[0][-1:]]
+    else:
+        start = _n_shared(names)
+        end = _n_shared([name[start:][::-1] for name in names])
+        short = [name[start : len(name) - end] or name[-1:] for name in names]
+    groups = zip(short, by_name.values(), strict=True)
+    return [source._replace(name=name) for name, same in groups for source in same]
+
+
+def _n_shared(names: list[tuple[str, ...]]) -> int:
+    """How many leading parts all of the names have in common."""
+    differs = [len(set(parts)) > 1 for parts in zip(*names, strict=False)]
+    return [*differs, True].index(True)
