@@ -1,0 +1,160 @@
+"""Fully observed models, and value iteration."""
+
+from collections.abc import Hashable, Iterable
+from dataclasses import dataclass
+from time import perf_counter
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy import sparse
+
+from .. import _ext
+from .._checks import check_array, check_float, check_int
+from .._errors import InputError
+from .._parallel import count_threads
+from ._arrays import Floats, Indices, Names, check_belief, normalize, parts, stack
+
+MAX_REWARD = 1e100
+_EVALUATION_SWEEPS = 20
+
+
+class MDP:
+    """A Markov decision process.
+
+    Parameters
+    ----------
+    transitions : (n_actions, n_states, n_states) array, or a list of dense or sparse matrices
+        The probability of going from the row's state to the column's.
+    rewards : (n_states, n_actions) array
+        Expected for taking an action in a state.
+    discount : float
+        From 0 to 1. With 1, solving needs a horizon.
+    start : (n_states,) array, optional
+        The probability of each first state; uniform by default.
+    states, actions : iterable, optional
+        Names. By default the numbers from 0.
+
+    Attributes
+    ----------
+    transitions : scipy.sparse.csr_array, shape (n_actions * n_states, n_states)
+        The actions' matrices, one above the other.
+    """
+
+    def __init__(
+        self,
+        transitions: Any,
+        rewards: ArrayLike,
+        *,
+        discount: float,
+        start: ArrayLike | None = None,
+        states: Iterable[Hashable] | None = None,
+        actions: Iterable[Hashable] | None = None,
+    ) -> None:
+        self.transitions, n_actions = stack("transitions", transitions)
+        n_rows, n_states = self.transitions.shape
+        if n_rows != n_actions * n_states:
+            shape = n_rows // n_actions, n_states
+            raise InputError(f"transitions must be square for each action; got {shape}.")
+        self.states = Names.of("states", states, n_states)
+        self.actions = Names.of("actions", actions, n_actions)
+        normalize("transitions", self.transitions, self.actions, self.states)
+        self.rewards = check_array("rewards", rewards, (n_states, n_actions)).copy()
+        if abs(self.rewards).max() > MAX_REWARD:
+            raise InputError(f"rewards must be at most {MAX_REWARD} in size.")
+        self.discount = check_float("discount", discount, allow_zero=True)
+        if self.discount > 1:
+            raise InputError(f"discount must be from 0 to 1; got {discount}.")
+        uniform = np.full(n_states, 1 / n_states)
+        self.start = uniform if start is None else check_belief("start", start, n_states)
+
+    def __repr__(self) -> str:
+        sizes = f"states={len(self.states)}, actions={len(self.actions)}"
+        return f"{type(self).__name__}({sizes}, discount={self.discount:g})"
+
+    def of_action(self, matrix: sparse.csr_array, action: int) -> sparse.csr_array:
+        """One action's rows of `transitions`, or of a matrix like it."""
+        return matrix[action * len(self.states) : (action + 1) * len(self.states)]
+
+
+@dataclass(frozen=True, eq=False)
+class MDPSolution:
+    """The values and the best actions of an MDP.
+
+    Attributes
+    ----------
+    values : (n_states,) array
+    q_values : (n_states, n_actions) array
+        Both are for the first step.
+    policies : (n_steps, n_states) array
+        The position of the best action at each step. Without a horizon there is one row.
+    lower, upper : float
+        Bounds on the best expected return from the model's `start`.
+    n_iter : int
+    converged : bool
+    """
+
+    model: MDP
+    values: Floats
+    q_values: Floats
+    policies: Indices
+    lower: float
+    upper: float
+    n_iter: int
+    converged: bool
+    horizon: int | None
+
+    def act(self, state: Any, *, step: int = 0) -> Any:
+        """The name of the best action in a state, so many steps from the start."""
+        policy = self.policies[stage_of(step, self.horizon)]
+        return self.model.actions[policy[self.model.states.find("state", state)]]
+
+
+def stage_of(step: int, horizon: int | None) -> int:
+    step = check_int("step", step, low=0, high=horizon and horizon - 1)
+    return step if horizon else 0
+
+
+def back_up(model: MDP, values: Floats, n_jobs: int | None = 1) -> tuple[Floats, Floats, Indices]:
+    """One step further from the end: the actions' values, the states' and the best actions."""
+    q, best = np.empty_like(model.rewards), np.empty_like(values)
+    policy = np.empty(len(values), np.intp)
+    n_threads = count_threads(n_jobs, most=model.transitions.nnz // 50_000)
+    matrix = parts(model.transitions)
+    _ext.mdp.improve(*matrix, model.rewards, model.discount, values, q, best, policy, n_threads)
+    return q, best, policy
+
+
+def solve_to_horizon(model: MDP, horizon: int, n_jobs: int | None) -> MDPSolution:
+    values, policies = np.zeros(len(model.states)), np.empty((horizon, len(model.states)), np.intp)
+    for step in reversed(range(horizon)):
+        q, values, policies[step] = back_up(model, values, n_jobs)
+    value = float(model.start @ values)
+    return MDPSolution(model, values, q, policies, value, value, horizon, True, horizon)
+
+
+def solve_discounted(
+    model: MDP, precision: float, deadline: float, n_jobs: int | None, evaluates: bool = False
+) -> MDPSolution:
+    """Iterate until MacQueen's bounds, which hold in every state, are `precision` apart."""
+    discount = model.discount
+    values, n_iter = model.rewards.max(axis=1), 0
+    while True:
+        q, best, policy = back_up(model, values, n_jobs)
+        change, n_iter = best - values, n_iter + 1
+        low, high = np.array([change.min(), change.max()]) * discount / (1 - discount)
+        rounding = 8e-16 * abs(best).max() / (1 - discount)
+        if (converged := high - low <= max(precision, rounding)) or perf_counter() > deadline:
+            break
+        values = best
+        if evaluates:
+            n_threads = count_threads(n_jobs, most=model.transitions.nnz // len(q.T) // 50_000)
+            n_pairs = min(n_iter + 1, _EVALUATION_SWEEPS // 2)  # early policies soon change
+            problem = *parts(model.transitions), model.rewards, discount
+            if not _ext.mdp.evaluate(*problem, policy, values, n_pairs, n_threads):
+                raise MemoryError
+    value, middle = float(model.start @ best), (low + high) / 2
+    bounds = float(value + low), float(value + high)
+    return MDPSolution(
+        model, best + middle, q + middle, policy[None], *bounds, n_iter, bool(converged), None
+    )
