@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING
 
 from . import runtime
 
+KERNELS = "align", "chain", "chi2", "gaze", "hmm", "hog", "irl", "maps", "mdp", "pomdp", "zernike"
 AVAILABLE_BUILDS = ("baseline", "avx2") if runtime.has_avx2() else ("baseline",)
 build = "baseline" if os.environ.get("SCANPATH_BUILD") == "baseline" else AVAILABLE_BUILDS[-1]
 
@@ -23,15 +24,19 @@ def _load(kernel: str, build: str) -> ModuleType:
 
 if TYPE_CHECKING:
     from . import align as align
+    from . import chain as chain
     from . import chi2 as chi2
     from . import gaze as gaze
     from . import hmm as hmm
     from . import hog as hog
     from . import irl as irl
     from . import maps as maps
+    from . import mdp as mdp
+    from . import pomdp as pomdp
+    from . import zernike as zernike
 else:
 
     def __getattr__(name: str) -> ModuleType:
-        if name not in ("align", "chi2", "gaze", "hmm", "hog", "irl", "maps"):
+        if name not in KERNELS:
             raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
         return _load(name, build)

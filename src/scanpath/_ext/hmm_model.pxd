@@ -99,16 +99,23 @@ cdef inline bint invert_cholesky(const double* matrix, double* out, Py_ssize_t D
     return True
 
 
-cdef inline bint build_tables(Model* model) noexcept nogil:
-    """Derive the tables from the parameters. False if a covariance is not positive definite."""
-    cdef Py_ssize_t K = model.n_states, D = model.n_features, i, j, k
+cdef inline void build_chain(Model* model) noexcept nogil:
+    cdef Py_ssize_t K = model.n_states, j, k
     cdef const Parameters* p = &model.parameters
-    cdef double log_norm, diagonal
     for k in range(K):
         model.start[k] = vd_all(max(p.startprob[k], MIN_PROBABILITY))
         for j in range(K):
             model.onward[k * K + j] = vd_all(max(p.transmat[k * K + j], MIN_PROBABILITY))
             model.backward[j * K + k] = model.onward[k * K + j]
+
+
+cdef inline bint build_tables(Model* model) noexcept nogil:
+    """Derive the tables from the parameters. False if a covariance is not positive definite."""
+    cdef Py_ssize_t K = model.n_states, D = model.n_features, i, j, k
+    cdef const Parameters* p = &model.parameters
+    cdef double log_norm, diagonal
+    build_chain(model)
+    for k in range(K):
         if not invert_cholesky(p.covariances + k * D * D, model.factor, D):
             return False
         log_norm = -0.5 * D * log2(2 * M_PI)

@@ -175,6 +175,7 @@ cdef inline inlined_void log_emissions(
 
 
 cdef inline inlined_void forward(Batch* batch, const Model* model, Py_ssize_t K) noexcept nogil:
+    """Needs the log emissions in `emission`."""
     cdef Py_ssize_t t, k, T = batch.n_steps
     cdef Batch b = batch[0]  # a copy that stores through vector pointers cannot alias
     cdef vd* start = model.start
@@ -182,7 +183,6 @@ cdef inline inlined_void forward(Batch* batch, const Model* model, Py_ssize_t K)
     cdef vd* emission
     cdef vd* alpha
     cdef vd best, total, carried, fresh
-    log_emissions(batch, model, K)
     for t in range(T):
         emission = b.emission + t * K
         best = emission[0]
@@ -301,8 +301,8 @@ cdef inline void add_moments_nd(Batch* batch, const Model* model, Parameters* st
                 stats.covariances[(k * D + d) * D + e] += vd_sum(seconds[d * D + e])
 
 
-cdef inline inlined_void add_statistics(
-    Batch* batch, const Model* model, Parameters* stats, Py_ssize_t K
+cdef inline inlined_void add_transitions(
+    Batch* batch, const Model* model, double* counts, Py_ssize_t K
 ) noexcept nogil:
     cdef Py_ssize_t first = 1, n, k
     cdef vd* pairs = batch.scratch  # (K, K)
@@ -317,7 +317,13 @@ cdef inline inlined_void add_statistics(
             )
         first += n
     for k in range(K * K):
-        stats.transmat[k] += vd_sum(pairs[k] * model.onward[k])
+        counts[k] += vd_sum(pairs[k] * model.onward[k])
+
+
+cdef inline inlined_void add_statistics(
+    Batch* batch, const Model* model, Parameters* stats, Py_ssize_t K
+) noexcept nogil:
+    add_transitions(batch, model, stats.transmat, K)
     if model.n_features == 2:
         add_moments_2d(batch, model, stats, K)
     else:
@@ -327,6 +333,7 @@ cdef inline inlined_void add_statistics(
 cdef inline inlined_void infer_with(
     Batch* batch, const Model* model, bint smooth, Parameters* stats, Py_ssize_t K
 ) noexcept nogil:
+    log_emissions(batch, model, K)
     forward(batch, model, K)
     if smooth:
         backward(batch, model, K)

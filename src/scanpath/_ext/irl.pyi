@@ -10,18 +10,19 @@ _Indices = NDArray[np.intp]
 def table_size(height: int, width: int, n_actions: int) -> int: ...
 
 @final
+@final
 class Sweeps:
     """Scaled float32 passes over one table of rewards. Call the methods once each, in order."""
 
-    def __init__(
-        self,
+    def __new__(
+        cls,
         weights: _Floats,
         features: _Floats,
         actions: _Indices,
         horizon: int,
         table: _Floats,
         n_threads: int,
-    ) -> None: ...
+    ) -> Sweeps: ...
     def backward(self, log_partition: _Doubles) -> bool:
         """Fill (horizon + 1, height, width). False if the values span too much for float32."""
 

@@ -25,11 +25,18 @@ endif
 
 py.extension_module(
   'runtime', 'runtime.pyx',
-  cython_args: cython_args, dependencies: dependencies, install: true, subdir: 'scanpath/_ext',
+  cython_args: cython_args,
+  dependencies: dependencies,
+  install: true,
+  limited_api: '3.11',
+  subdir: 'scanpath/_ext',
 )
 py.install_sources('__init__.py', 'runtime.pyi', subdir: 'scanpath/_ext')
 
-foreach kernel : ['align', 'chi2', 'gaze', 'hmm', 'hog', 'irl', 'maps']
+kernels = [
+  'align', 'chain', 'chi2', 'gaze', 'hmm', 'hog', 'irl', 'maps', 'mdp', 'pomdp', 'zernike',
+]
+foreach kernel : kernels
   py.install_sources(kernel + '.pyi', subdir: 'scanpath/_ext')
   foreach build, flags : builds
     name = kernel + '_' + build
@@ -39,6 +46,7 @@ foreach kernel : ['align', 'chi2', 'gaze', 'hmm', 'hog', 'irl', 'maps']
       c_args: c_args + flags,
       dependencies: dependencies,
       install: true,
+      limited_api: '3.11',
       subdir: 'scanpath/_ext',
     )
   endforeach

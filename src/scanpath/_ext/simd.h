@@ -164,8 +164,12 @@ SIMD void restore_subnormals(unsigned mode) { (void)mode; }
 
 /* Memory on a cache line, to be released with free(); NULL if there is none. */
 SIMD void *aligned_malloc(size_t bytes) {
+#ifdef _WIN32 /* free() cannot release aligned memory there, and alignment only helps speed */
+    return malloc(bytes ? bytes : 1);
+#else
     void *memory;
     return posix_memalign(&memory, 64, bytes ? bytes : 1) ? NULL : memory;
+#endif
 }
 
 #endif

@@ -109,6 +109,19 @@ def scanpaths(data: GazeData, *, max_scanpaths: int = 3, ax: Axes | None = None)
     return ax
 
 
+def alignment(data: GazeData, *, ax: Axes | None = None) -> Axes:
+    """Every fixation on one stimulus, red if off it, to check that positions and image agree."""
+    stimulus = only_stimulus(data)
+    points = np.concatenate(data.paths())
+    ax = _backdrop(stimulus, ax)
+    colors = np.where(stimulus.contains(points), COLORS[0], COLORS[7])
+    ax.scatter(points[:, 0], points[:, 1], s=14, c=colors, edgecolors="k", linewidths=0.4)
+    width, height = stimulus.size
+    ax.fill([0, width, width, 0], [0, 0, height, height], fill=False, color="k")
+    ax.set(xlim=(-0.12 * width, 1.12 * width), ylim=(1.12 * height, -0.12 * height))
+    return ax
+
+
 def _heat(values: Any, stimulus: Stimulus, ax: Axes | None) -> Axes:
     """Overlay a map of any resolution that covers the stimulus."""
     ax = _backdrop(stimulus, ax)

@@ -1,0 +1,105 @@
+"""One coupled HMM, for clips whose label is known."""
+
+from collections.abc import Iterable
+from typing import Any, Self
+
+import numpy as np
+from sklearn.base import BaseEstimator
+from sklearn.utils.validation import check_is_fitted
+
+from .._checks import check_float, check_int
+from .._errors import InputError
+from .._parallel import serial_blas
+from ._chains import Chains, Corpus, Inference, Shape, layout_of
+from ._flow import Floats
+from ._motion import Motion, MotionFeatures
+
+
+class CoupledHMM(BaseEstimator):
+    """A chain of dynamics and a chain of configurations, each of which drives the other.
+
+    The next configuration depends on the last one and the last dynamics, and the next dynamics on
+    the last dynamics and the new configuration. Hoey's slides leave these arrows open.
+
+    Parameters
+    ----------
+    n_dynamics, n_configurations : int
+        The states of each chain. Without configuration features there is one configuration.
+    prior_frames : float
+        Each state's covariance starts with this many frames of that of all the data.
+    feature_weighting : bool
+        Shrink the states' means together in the features that do not tell them apart.
+    max_iter : int
+    tol : float
+        Stop when an iteration gains less log posterior per frame.
+
+    Attributes
+    ----------
+    chains_ : Chains
+        The tables and the Gaussians, with a leading axis of length 1.
+    log_posteriors_ : list of float
+        At each iteration, up to a constant.
+
+    Examples
+    --------
+    >>> rising = [np.linspace(0, 1, n)[:, None] for n in (8, 10, 12)]
+    >>> model = CoupledHMM(n_dynamics=3).fit(rising)
+    >>> model.score(rising) > model.score([steps[::-1] for steps in rising])
+    True
+    """
+
+    def __init__(
+        self,
+        n_dynamics: int = 4,
+        n_configurations: int = 3,
+        *,
+        prior_frames: float = 10.0,
+        feature_weighting: bool = True,
+        max_iter: int = 30,
+        tol: float = 1e-3,
+    ) -> None:
+        self.n_dynamics = n_dynamics
+        self.n_configurations = n_configurations
+        self.prior_frames = prior_frames
+        self.feature_weighting = feature_weighting
+        self.max_iter = max_iter
+        self.tol = tol
+
+    @serial_blas
+    def fit(self, clips: Iterable[Any]) -> Self:
+        """Learn from `Motion`s, or from anything that `MotionFeatures()` turns into them."""
+        corpus, shape = Corpus(list(map(MotionFeatures(), clips))), Shape.of(self)
+        gain = check_float("tol", self.tol, allow_zero=True) * corpus.lengths.sum()
+        weights = np.ones((len(corpus), 1))
+        chains, trace = corpus.seed(weights, shape), []
+        for _ in range(check_int("max_iter", self.max_iter)):
+            inference = Inference(corpus, chains)
+            trace.append(float(inference.log_likelihoods.sum()) + corpus.log_prior(chains, shape))
+            chains = inference.maximize(weights, shape)
+            if gain and len(trace) > 1 and trace[-1] - trace[-2] < gain:
+                break
+        self.chains_, self.log_posteriors_ = chains, trace
+        return self
+
+    def score_samples(self, clips: Iterable[Any]) -> Floats:
+        """The natural-log likelihood of each clip."""
+        check_is_fitted(self)
+        return log_likelihoods(self.chains_, list(map(MotionFeatures(), clips)))[:, 0]
+
+    def score(self, clips: Iterable[Any]) -> float:
+        """The total natural-log likelihood."""
+        return float(self.score_samples(clips).sum())
+
+
+def log_likelihoods(chains: Chains, motions: list[Motion]) -> Floats:
+    """(clips, C), for clips that the models were not fitted to."""
+    learned = [len(chains.dynamics.weights), len(chains.configuration.weights)]
+    for motion in motions:
+        if layout_of(motion) != learned:
+            raise InputError(
+                "The model has {} dynamics and {} configuration features, and the clip has {} and "
+                "{}. Give it the kind of clip that it learned from.".format(
+                    *learned, *layout_of(motion)
+                )
+            )
+    return Inference(Corpus(motions), chains).log_likelihoods
