@@ -16,6 +16,7 @@ os.environ["JAX_ENABLE_X64"] = "1"
 
 CORES = os.sched_getaffinity(0) if hasattr(os, "sched_getaffinity") else None
 timings = defaultdict(dict)
+remarks = []
 
 
 def pin(n_cores):
@@ -46,12 +47,29 @@ def race(benchmark):
     return run
 
 
+@pytest.fixture
+def known_time():
+    """Enter a time that is a fact, not a measurement."""
+    return lambda row, name, seconds, target: timings[row].update({name: (seconds, target)})
+
+
+@pytest.fixture
+def remark():
+    """Add a line below the table."""
+    return remarks.append
+
+
 @pytest.fixture(scope="session")
-def osie():
-    folder = Path(os.environ.get("SCANPATH_DATA", ""), "osie")
-    if not folder.is_dir():
+def real_data():
+    folder = Path(os.environ.get("SCANPATH_DATA", ""))
+    if not (folder / "osie").is_dir():
         pytest.skip("needs real recordings: set SCANPATH_DATA to the folder that holds osie/")
-    return sp.read(folder)
+    return folder
+
+
+@pytest.fixture(scope="session")
+def osie(real_data):
+    return sp.read(real_data / "osie")
 
 
 def duration(seconds):
@@ -68,9 +86,11 @@ def pytest_terminal_summary(terminalreporter):
     for row, entrants in timings.items():
         ours, _ = entrants.pop("scanpath", (None, None))
         for peer, (seconds, target) in entrants.items() if ours else ():
-            ratio = seconds / ours
+            ratio = float(seconds / ours)
             verdict = "" if target is None else f"{target:,}×" + " MISSED" * (ratio < target)
-            shown = f"{ratio:,.{0 if ratio >= 20 else 1}f}×"
+            shown = f"{ratio:,.{(ratio < 20) + (ratio < 1)}f}×"
             write(
                 f"| {row} | {duration(ours)} | {peer} | {duration(seconds)} | {shown} | {verdict} |"
             )
+    for line in remarks:
+        write(line)

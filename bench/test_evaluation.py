@@ -57,6 +57,7 @@ def test_auc_pysaliency(race, scene, pysaliency):
     np.testing.assert_allclose(values.mean(), metrics.auc(saliency, points))
 
 
+@pytest.mark.filterwarnings("ignore:divide by zero")  # pysaliency takes the logarithm of zeros
 def test_scores_equal_pysaliencys(osie, detector, scene, pysaliency):
     """Through its own models and data sets, on ten real maps."""
     from pysaliency import metrics as theirs

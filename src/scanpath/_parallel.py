@@ -3,6 +3,7 @@
 import contextlib
 import functools
 import os
+import sys
 import threading
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any, TypeVar
@@ -56,6 +57,9 @@ class _SerialBlas(contextlib.ContextDecorator):
         self._lock = threading.Lock()
         self._users = 0
 
+    def __reduce__(self) -> str:
+        return "serial_blas"  # each process has its own
+
     def __enter__(self) -> None:
         with self._lock:
             if not self._users:
@@ -72,6 +76,15 @@ class _SerialBlas(contextlib.ContextDecorator):
 serial_blas = _SerialBlas()
 
 
+def on_cluster(n_jobs: int | None) -> bool:
+    """Whether the caller has given joblib a backend with processes of its own, such as dask."""
+    if n_jobs == 1 or "joblib" not in sys.modules:
+        return False
+    from joblib.parallel import get_active_backend
+
+    return not getattr(get_active_backend(prefer="threads")[0], "supports_sharedmem", False)
+
+
 def parallel_map(
     function: Callable[[Item], Result],
     items: Sequence[Item],
@@ -79,16 +92,24 @@ def parallel_map(
     n_jobs: int | None,
     progress: Progress = False,
     description: str = "",
+    local: bool = False,
 ) -> Iterator[Result]:
-    """Yield `function(item)` in order, so that sums over the results do not depend on `n_jobs`."""
+    """Yield `function(item)` in order, so that sums over the results do not depend on `n_jobs`.
+
+    `local` keeps the work off a cluster, for a function with side effects or much data behind it.
+    """
     n_threads = count_threads(n_jobs, most=len(items))
     with serial_blas, track(progress, description, len(items)) as advance:
-        if n_threads == 1:
-            results: Iterator[Result] = map(function, items)
+        if not local and on_cluster(n_jobs):
+            from ._cluster import over_cluster
+
+            results = over_cluster(serial_blas(function), items, progress)
+        elif n_threads == 1:
+            results = map(function, items)
         else:
             from joblib import Parallel, delayed
 
-            pool = Parallel(n_threads, prefer="threads", return_as="generator")
+            pool = Parallel(n_threads, backend="threading", return_as="generator")
             results = pool(delayed(function)(item) for item in items)
         for result in results:
             advance(1)

@@ -51,13 +51,15 @@ def test_a_table_worked_by_hand():
     assert moves == [["left", "right", 1], ["right", "left", 1], ["right", "right", 1]]
 
 
-@pytest.mark.filterwarnings("ignore:Rows without a position")
+@pytest.mark.filterwarnings("ignore:Rows left out")
 def test_gaps_imposed_fixations_and_onsets():
     x, durations = [10, 10, 100, 10, nan, 60], [100, 200, 50, 300, 50, 400]
     data = study(x, "imposed", duration_ms=durations)
     assert_array_equal(measures(data)[:2], [[2, 500, 100, 1, 1, 1], [1, 400, nan, 2, 3, 0]])
     assert sp.transition_table(data, REGIONS).empty
-    timed = study(x, "imposed", duration_ms=durations, **{"Onset (ms)": [0, 130, 1, 2, 3, 999]})
+    timed = study(
+        x, "imposed", duration_ms=durations, **{"Onset (ms)": [0, 130, 350, 420, 750, 999]}
+    )
     assert_array_equal(measures(timed)[:2, 2], [130, 999])
     assert np.isnan(measures(study([10, 60]))[:, 1:3]).all()
 

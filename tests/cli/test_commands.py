@@ -175,3 +175,24 @@ def test_demo(run):
     assert len([Image.open(path).size for path in result["pictures"]]) == 16
     assert "simulated observers" in Path(result["report"]).read_text(encoding="utf-8")
     assert len(sp.read("scanpath-demo/study")) == 256
+
+
+def test_convert_and_overlay(run, tmp_path):
+    (tmp_path / "p1.csv").write_text("start_x,start_y,duration\n300,350,0.2\n310,360,0.02\n")
+    options = ["--image-size", "400x200", "--placement", "200,300", "--min-duration-ms", "50"]
+    run("convert", tmp_path / "p1.csv", *options, "-o", tmp_path / "study")
+    assert sp.read(tmp_path / "study", pixels_per_degree=9).paths()[0].tolist() == [[100, 50]]
+    shown = run("info", tmp_path / "study", "--overlay", tmp_path / "check.png").out
+    for fact in "multimatch-gaze", "x: start_x", "min_duration_ms: 50", "shorter than 50 ms":
+        assert fact in shown
+    assert (tmp_path / "check.png").read_bytes().startswith(b"\x89PNG")
+
+
+def test_solve(run):
+    models = Path(__file__).parents[1] / "planning" / "models"
+    result = json.loads(run("solve", models / "doors.pomdp", "--json", "-o", "a.alpha").out)
+    assert (round(result["lower"], 2), result["first_action"]) == (19.37, "listen")
+    assert len(Path("a.alpha").read_text().split()) == 3 * result["vectors"]
+    assert "--horizon" in run("solve", models / "chain.pomdp", status=2).err
+    run("solve", models / "chain.pomdp", "--horizon", 2, "-o", "a.csv")
+    assert pd.read_csv("a.csv").value.tolist() == [2, 8]

@@ -92,7 +92,7 @@ def test_score_is_bits_per_fixation_without_the_imposed_one(model, stimulus):
     assert_allclose(model.score(data), np.log2(np.exp(likelihoods[[0, 2]]) * 288 * 192).mean())
 
 
-@pytest.mark.filterwarnings("ignore:Rows without a position")
+@pytest.mark.filterwarnings("ignore:Rows left out")
 @pytest.mark.parametrize("first_fixation", ["free", "imposed"])
 def test_a_gap_is_not_a_saccade(model, stimulus, first_fixation):
     x, y = [np.nan, 20, 100, np.nan, 200, 300, 60], [np.nan, 20, 50, np.nan, 90, 90, 30]

@@ -10,6 +10,7 @@ from sklearn.svm import LinearSVC
 
 import scanpath as sp
 from scanpath.features import Chi2Map
+from scanpath.io._checkpoint import Shelved
 from scanpath.models._calibration import calibrate
 from scanpath.models._grid import Grid
 from scanpath.models._irl_training import Example, Objective, action_covariance
@@ -86,7 +87,9 @@ def test_the_objectives_gradient_equals_finite_differences(rng):
         features = np.dstack([np.ones(shape), rng.normal(size=shape)]).astype(np.float32)
         paths = [rng.uniform(0, shape[::-1], (length, 2)) for length in (2, 4, 9)]
         examples.append(Example(features, encode(paths, Grid(*shape[::-1], 1), NEIGHBOURS, 3)))
-    objective = Objective(examples, NEIGHBOURS, action_covariance(NEIGHBOURS), np.ones(2), 2)
+    objective = Objective(
+        list(map(Shelved, examples)), NEIGHBOURS, action_covariance(NEIGHBOURS), np.ones(2), 2
+    )
     position = rng.normal(size=objective.size)
     nudges = 0.02 * np.eye(objective.size)
     differences = [(objective(position + d)[0] - objective(position - d)[0]) / 0.04 for d in nudges]

@@ -9,11 +9,11 @@ from sklearn.base import clone
 
 from .._checks import RandomState, check_float, fixed_seed
 from .._errors import InputError
-from .._parallel import parallel_map
 from .._progress import Progress
 from ..aoi import AOIModel
 from ..aoi._areas import with_columns
 from ..data import GazeData
+from ..io._checkpoint import remembered_map
 from ._agreement_scores import FALSE_ALARM_RATES, aoi_scores, spatial_scores
 from ._design import Design, DesignError, split_by
 from ._fixations import Floats, Indices
@@ -121,7 +121,7 @@ def agreement(
 
     totals = _Totals(design, scales, scale)
     numbers, description = range(len(design.scenes)), "Measuring agreement"
-    for results in parallel_map(
+    for results in remembered_map(
         score_scene, numbers, n_jobs=n_jobs, progress=progress, description=description
     ):
         for result in results:

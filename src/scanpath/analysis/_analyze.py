@@ -11,6 +11,8 @@ from .._errors import recording_notes
 from .._progress import Progress
 from ..aoi import AOISet, Areas, Regions, aoi_table, discover_aois, transition_table
 from ..data import GazeData
+from ..io._checkpoint import resumable
+from ..io._files import PathLike
 from ._agreement import Agreement, agreement
 from ._clusters import Clustering, cluster_observers
 from ._compare import check_metrics, compare, shared_areas
@@ -103,11 +105,13 @@ def analyze(
     random_state: RandomState = 0,
     n_jobs: int | None = None,
     progress: Progress = False,
+    checkpoint: PathLike | None = None,
 ) -> Analysis:
     """Run every analysis that the study's design allows. `report.write` shows the result.
 
     `aois` replaces the fitted AOIs in the comparison and the tables. The other arguments are those
-    of `agreement`, `compare` and `cluster_observers`.
+    of `agreement`, `compare` and `cluster_observers`. With a `checkpoint` folder, an interrupted
+    run keeps its AOIs and agreement scores, which take most of the time.
     """
     settings: dict[str, Any] = {
         "by": by,
@@ -120,7 +124,7 @@ def analyze(
         "seed": fixed_seed(random_state),
         "aois": "fitted" if aois is None else "drawn" if isinstance(aois, Regions) else "saved",
     }
-    with recording_notes() as notes:
+    with recording_notes() as notes, resumable(checkpoint, "analysis", settings, data):
         analysis = _run(data, aois, settings, {"n_jobs": n_jobs, "progress": progress})
     analysis.notes.extend(notes)
     return analysis

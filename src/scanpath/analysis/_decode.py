@@ -109,17 +109,17 @@ def decode(
             np.hstack([own, np.concatenate([part[fold] for part in relative])]),
             folds != fold,
         )
-        regression = LogisticRegression(C=cost, solver="newton-cholesky")
+        regression = LogisticRegression(solver="newton-cholesky")
         weights = 1 / np.bincount(cells[train])[cells[train]]
+        # The cost goes in the weights, as scikit-learn's versions name its argument differently.
+        weights *= cost / weights.mean()
         model = make_pipeline(StandardScaler(), regression)
-        model.fit(
-            X[train], truth[train], logisticregression__sample_weight=weights / weights.mean()
-        )
+        model.fit(X[train], truth[train], logisticregression__sample_weight=weights)
         return model.predict_proba(X[~train])
 
     classes = np.unique(truth)
     probabilities = np.empty((len(used), len(classes)))
-    results = parallel_map(predict, range(n_folds), description="Decoding", **running)
+    results = parallel_map(predict, range(n_folds), description="Decoding", local=True, **running)
     for fold, values in enumerate(results):
         probabilities[folds == fold] = values
     predicted = classes[probabilities.argmax(axis=1)]

@@ -2,14 +2,16 @@
 
 import warnings
 from collections.abc import Sequence
+from contextlib import nullcontext
 from typing import Any
 
 from .._checks import RandomState, fixed_seed, listing
 from .._errors import InputError, ScanpathWarning
-from .._parallel import parallel_map
 from .._progress import Progress
 from ..data import GazeData, check_data, only_stimulus
 from ..data._labels import as_text
+from ..io._checkpoint import remembered_map, resumable
+from ..io._files import PathLike
 from ._fitted import AOISet
 from ._model import AOIModel, warn_few_observers
 from ._selection import Runs
@@ -22,6 +24,7 @@ def discover_aois(
     random_state: RandomState = 0,
     n_jobs: int | None = None,
     progress: Progress = False,
+    checkpoint: PathLike | None = None,
     **options: Any,
 ) -> AOISet:
     """Fit an `AOIModel` to each stimulus and task.
@@ -38,6 +41,8 @@ def discover_aois(
         By default every usable core. Results do not depend on it.
     progress : bool or callable
         Show a bar, or call `progress(description, done, total)`.
+    checkpoint : path, optional
+        A folder through which an interrupted run goes on from where it stopped.
     **options
         Passed to `AOIModel`.
     """
@@ -49,7 +54,9 @@ def discover_aois(
         runs, model = Runs.of(group[1]), AOIModel(**options)
         return model._fit_runs(runs, only_stimulus(group[1])) if len(runs.points) else None
 
-    fits = parallel_map(fit, groups, n_jobs=n_jobs, progress=progress, description="Finding AOIs")
+    running = {"n_jobs": n_jobs, "progress": progress, "description": "Finding AOIs"}
+    with resumable(checkpoint, "aois", by, options, data) if checkpoint else nullcontext():
+        fits = list(remembered_map(fit, groups, **running))
     results = dict(zip((tuple(map(as_text, key)) for key, _ in groups), fits, strict=True))
     models = {key: model for key, model in results.items() if model is not None}
     skipped = [key for key in results if key not in models]

@@ -9,10 +9,10 @@ import pandas as pd
 
 from .._checks import listing
 from .._errors import InputError
-from ..io._delimited import read_table
 from ..io._header import FIXATIONS, Layout, squash
-from ..io._model_file import damaged, read_model
+from ..io._model_file import BAD_CONTENTS, damaged, read_model
 from ..io._table import Table
+from ..io._tables import read_table
 from ._areas import EVERY_STIMULUS, Areas
 from ._fitted import AOISet
 from ._regions import Polygon, Rectangle, Regions
@@ -47,16 +47,12 @@ def load_aois(source: str | os.PathLike[str] | pd.DataFrame) -> Areas:
     row with `left, top` and either `right, bottom` or `width, height`. A polygon is a row for each
     vertex, in order, with `x, y`.
     """
-    if isinstance(source, pd.DataFrame):
-        return _regions(Table.from_frame(source, _LAYOUT, {}))
-    if not isinstance(source, str | os.PathLike):
-        raise InputError(f"source must be a path or a DataFrame; got {source!r}.")
-    if Path(source).suffix.lower() != ".npz":
-        return _regions(read_table(Path(source), _LAYOUT, {}, None))
+    if not isinstance(source, str | os.PathLike) or Path(source).suffix.lower() != ".npz":
+        return _regions(read_table(source, _LAYOUT))
     file = read_model(source)
     try:
         return AOISet.from_saved(file)
-    except (KeyError, TypeError, ValueError) as error:
+    except BAD_CONTENTS as error:
         raise damaged(source, error) from error
 
 

@@ -5,13 +5,11 @@ import pandas as pd
 
 from .._errors import InputError
 from ..data import GazeData, check_data
-from ..data._gaze import GAP, ragged_range
+from ..data._gaze import GAP, ONSET, ragged_range
 from ._areas import Areas, with_columns
 from ._fitted import AOISet
 from ._model import AOIModel
 from ._selection import Floats
-
-ONSET = "onset_ms"
 
 
 def as_areas(aois: Areas | AOIModel) -> Areas:

@@ -1,6 +1,7 @@
 """The command line. Commands import the library only when they run, so that help is instant."""
 
 import functools
+import io
 import sys
 import warnings
 from typing import Annotated
@@ -8,7 +9,7 @@ from typing import Annotated
 import typer
 
 from .._errors import InputError, ScanpathWarning
-from . import _analyze, _aoi, _demo, _evaluate, _info, _predict, _train
+from . import _analyze, _aoi, _behavior, _convert, _demo, _evaluate, _info, _predict, _solve, _train
 from ._output import note
 
 app = typer.Typer(
@@ -22,13 +23,16 @@ app = typer.Typer(
 for command in (
     _demo.demo,
     _info.info,
+    _convert.convert,
     _aoi.aoi,
     _analyze.analyze,
     _train.train,
     _evaluate.evaluate,
     _predict.predict,
+    _solve.solve,
 ):
     app.command()(command)
+app.add_typer(_behavior.app, name="behavior")
 
 
 def _show_version(wanted: bool) -> None:
@@ -54,6 +58,8 @@ def _options(
 
 def main(arguments: list[str] | None = None) -> None:
     """Run a command. A user's mistake ends in one message and exit status 2."""
+    if isinstance(sys.stdout, io.TextIOWrapper):  # a name must not fail on a narrow code page
+        sys.stdout.reconfigure(errors="backslashreplace")
     with warnings.catch_warnings():
         warnings.simplefilter("default", ScanpathWarning)
         note_once = functools.cache(note)

@@ -5,13 +5,33 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Option
 
-from ._options import Folder, Jobs, Json, Quiet, Scale, Seed, Study, reads_study
-from ._output import json_records, make_folder, note, protect_inputs, show_json, show_table
+from ._options import (
+    Checkpoint,
+    Folder,
+    Jobs,
+    Json,
+    Quiet,
+    Scale,
+    Seed,
+    Study,
+    on_scheduler,
+    reads_study,
+)
+from ._output import (
+    checkpoint_folder,
+    json_records,
+    make_folder,
+    note,
+    protect_inputs,
+    show_json,
+    show_table,
+)
 
 if TYPE_CHECKING:
     from ..analysis import Analysis
 
 
+@on_scheduler
 @reads_study
 def analyze(
     study: Study,
@@ -34,6 +54,7 @@ def analyze(
     ] = True,
     title: Annotated[str | None, Option(help="Of the report.")] = None,
     seed: Seed = 0,
+    checkpoint: Checkpoint = None,
     n_jobs: Jobs = None,
     as_json: Json = False,
     quiet: Quiet = False,
@@ -53,20 +74,22 @@ def analyze(
     protect_inputs(targets, [*study.data, *drawn])
     data, areas = study.read(), None if aois is None else load_aois(aois)
     make_folder(output)
-    result = analysis.analyze(
-        data,
-        by,
-        aois=areas,
-        metrics=[*check_metrics(None, areas is not None), *(metric or ())],
-        scale=scale,
-        bandwidth=bandwidth,
-        n_permutations=n_permutations,
-        n_clusters=n_clusters,
-        equal_candidates=equal_candidates,
-        random_state=seed,
-        n_jobs=n_jobs,
-        progress=not quiet,
-    )
+    with checkpoint_folder(checkpoint, output / "checkpoint") as kept:
+        result = analysis.analyze(
+            data,
+            by,
+            aois=areas,
+            metrics=[*check_metrics(None, areas is not None), *(metric or ())],
+            scale=scale,
+            bandwidth=bandwidth,
+            n_permutations=n_permutations,
+            n_clusters=n_clusters,
+            equal_candidates=equal_candidates,
+            random_state=seed,
+            n_jobs=n_jobs,
+            progress=not quiet,
+            checkpoint=kept,
+        )
     title = title or f"Eye movements in {study.data[0].resolve().stem}"
     files = report.write(result, output, title=title, n_jobs=n_jobs, progress=not quiet)
     if stale := [path.name for path in targets if path.exists() and path not in files]:

@@ -8,14 +8,34 @@ from typer import Option
 
 from .._errors import InputError
 from .._progress import track
-from ._options import Folder, Jobs, Json, Quiet, Scale, Seed, Study, reads_study
-from ._output import make_folder, note, protect_inputs, save_picture, show_json, show_table
+from ._options import (
+    Checkpoint,
+    Folder,
+    Jobs,
+    Json,
+    Quiet,
+    Scale,
+    Seed,
+    Study,
+    on_scheduler,
+    reads_study,
+)
+from ._output import (
+    checkpoint_folder,
+    make_folder,
+    note,
+    protect_inputs,
+    save_picture,
+    show_json,
+    show_table,
+)
 
 if TYPE_CHECKING:
     from ..aoi import AOISet
     from ..data import GazeData
 
 
+@on_scheduler
 @reads_study
 def aoi(
     study: Study,
@@ -29,6 +49,7 @@ def aoi(
     scale: Scale = 2.0,
     pictures: Annotated[int, Option(min=-1, help="Pictures to draw; -1 for all.")] = 12,
     seed: Seed = 0,
+    checkpoint: Checkpoint = None,
     n_jobs: Jobs = None,
     as_json: Json = False,
     quiet: Quiet = False,
@@ -55,15 +76,17 @@ def aoi(
     make_folder(output)
     fitted = []
     if areas is None:
-        areas = discover_aois(
-            data,
-            by=() if pool else "task",
-            n_aois=n_aois,
-            max_aois=max_aois,
-            random_state=seed,
-            n_jobs=n_jobs,
-            progress=not quiet,
-        )
+        with checkpoint_folder(checkpoint, output / "checkpoint") as kept:
+            areas = discover_aois(
+                data,
+                by=() if pool else "task",
+                n_aois=n_aois,
+                max_aois=max_aois,
+                random_state=seed,
+                n_jobs=n_jobs,
+                progress=not quiet,
+                checkpoint=kept,
+            )
         fitted = [areas.to_frame(scale=scale), areas.transitions()]
         files.append(output / "aois.npz")
         areas.save(files[-1])

@@ -24,6 +24,7 @@ def demo(
     from .. import report
     from ..analysis import analyze
     from ..datasets import simulated_study
+    from ..datasets._exports import write_exports
     from ..io import write_study
     from ..models import HOGDetector, MaxEntIRL, load_model
 
@@ -35,6 +36,7 @@ def demo(
     data = simulated_study()
     if not (output / "study").exists():
         write_study(data, output / "study")
+    write_exports(data, output / "recorded")
     training, test = data.select(split="train"), data.select(split="test")
 
     analysis = analyze(data, n_jobs=n_jobs, progress=not quiet)

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Option
 
 from .._errors import InputError
-from ._options import Folder, Jobs, Json, Quiet, Seed, Study, reads_study
+from ._options import Folder, Jobs, Json, Quiet, Seed, Study, on_scheduler, reads_study
 from ._output import json_records, make_folder, note, protect_inputs, show_json, show_table
 from ._splits import TEST_NAMES, TRAINING_NAMES, ask_for_split, named_split
 
@@ -18,6 +18,7 @@ if TYPE_CHECKING:
 PAPER_MODELS = ("detector", "irl", "itti_koch", "judd", "renninger", "center_distance")
 
 
+@on_scheduler
 @reads_study
 def evaluate(
     study: Study,

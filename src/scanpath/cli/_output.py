@@ -3,7 +3,8 @@
 import json
 import re
 import sys
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -15,13 +16,18 @@ if TYPE_CHECKING:
     from ..data import Stimulus
 
 # How the library's advice is spelled on the command line.
-_SPELLINGS = {
+_KEYWORDS = (
+    "images|encoding|task|cv|(?:image|screen)_size|first_fixation|pixels_per_degree|placement|"
+    "checkpoint|horizon|origin|design|sheet|at_onset|min_duration_ms|screen_width_cm|distance_cm"
+)
+_SPELLINGS: dict[str, Any] = {
     r"columns=\{'(\w+)': \.\.\.\}": r"--column \1=HEADER",
     r", or (as )?a mapping from stimulus names to paths or arrays": "",
-    r"\b(images|encoding|task|cv)=(?=[ ,.;]|$)": r"--\1",
     r"\btrain=(?=[ ,.;]|$)": "a study with a train split,",
-    r"\b(image|first)_(size|fixation)=(?=[ ,.;]|$)": r"--\1-\2",
-    r"\bpixels_per_degree=(?=[ ,.;]|$)": "--pixels-per-degree",
+    r"\bkeep_unshown=True": "--keep-unshown",
+    r"\bunits='(\w+)'": r"--units \1",
+    r"\bplacement=\(0, 0\)": "--placement 0,0",
+    rf"\b({_KEYWORDS})=(?=[ ,.;:)]|$)": lambda found: "--" + found[1].replace("_", "-"),
 }
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 
@@ -69,6 +75,17 @@ def make_folder(folder: Path) -> None:
         folder.mkdir(parents=True, exist_ok=True)
     except OSError as error:
         raise InputError(f"Cannot make the folder {folder}: {error.strerror}.") from None
+
+
+@contextmanager
+def checkpoint_folder(given: Path | None, default: Path) -> Iterator[Path]:
+    """The user's folder, or else `default`, which is removed afterwards if it is empty."""
+    try:
+        yield given or default
+    finally:
+        if given is None:
+            with suppress(OSError):
+                default.rmdir()
 
 
 def protect_inputs(outputs: Iterable[Path], inputs: Iterable[Path]) -> None:

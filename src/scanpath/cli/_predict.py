@@ -73,7 +73,7 @@ def predict(
     if as_json:
         show_json({"n_images": len(sources), "task": prediction.task, "files": files})
     else:
-        print(f"Wrote {n_scanpaths} scanpaths for each of {len(sources):,} images to {output}")
+        print(f"Wrote {n_scanpaths * len(sources):,} scanpaths to {output}")
 
 
 def _image_files(paths: list[Path]) -> list[Path]:

@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, Annotated, Any
 from typer import Option
 
 from .._errors import InputError
-from ._options import Device, Jobs, Json, Quiet, Seed, Study, reads_study
-from ._output import make_folder, note, show_json, show_table
+from ._options import Checkpoint, Device, Jobs, Json, Quiet, Seed, Study, on_scheduler, reads_study
+from ._output import checkpoint_folder, make_folder, note, show_json, show_table
 from ._splits import TRAINING_NAMES, VALIDATION_NAMES, ask_for_split, named_split
 
 if TYPE_CHECKING:
@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from ..models import GazePredictor, Predictor
 
 
+@on_scheduler
 @reads_study
 def train(
     study: Study,
@@ -52,6 +53,7 @@ def train(
         bool | None, Option(help="IRL: use the image, or learn saccades alone.  [default: use]")
     ] = None,
     seed: Seed = 0,
+    checkpoint: Checkpoint = None,
     n_jobs: Jobs = None,
     as_json: Json = False,
     quiet: Quiet = False,
@@ -92,7 +94,8 @@ def train(
     if "random_state" in estimator.get_params():
         settings["random_state"] = seed
     estimator.set_params(n_jobs=n_jobs, progress=not quiet, **settings)
-    estimator.fit(training).save(output)
+    with checkpoint_folder(checkpoint, output.with_suffix(".checkpoint")) as kept:
+        estimator.fit(training, checkpoint=kept).save(output)
     result: dict[str, Any] = {
         "model": model,
         "file": output,

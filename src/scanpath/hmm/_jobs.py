@@ -19,7 +19,7 @@ MAX_STATES = 1000
 MAX_FEATURES = 1000
 
 # Work is points × parameters. Returning to Python after each slice lets Ctrl-C in.
-_SLICE_WORK = 2e9
+_SLICE_WORK = 4e8
 _THREAD_WORK = 1e6
 # A job with this many points can keep every thread busy by itself.
 _LARGE_JOB = 20_000
@@ -152,11 +152,11 @@ def run_em(
     scores = np.empty((n_models, 2))
     n_iter, statuses = np.empty(n_models, np.intp), np.empty(n_models, np.intp)
     with track(progress, "Fitting HMMs", n_models) as advance:
-        for part, work in _slices(jobs, parameters.shape[1], settings.max_iter):
+        for part, work in _slices(jobs, parameters.shape[1], settings.max_iter, n_jobs):
             n_threads = count_threads(n_jobs, most=work * min(settings.max_iter, 10) / _THREAD_WORK)
             # Only a lone job is ever resumed, which repeats one forward pass.
             lone = part.stop - part.start == 1
-            stride = max(5, int(_SLICE_WORK / work)) if lone else settings.max_iter + 1
+            stride = max(3, int(_SLICE_WORK / work)) if lone else settings.max_iter + 1
             for done in range(0, settings.max_iter or 1, stride):
                 status = kernels.fit(
                     *jobs.take(part), *settings[:3], min(settings.max_iter - done, stride),
@@ -171,7 +171,9 @@ def run_em(
     return Outcome(parameters, scores[:, 0], scores[:, 1], n_iter, statuses == kernels.CONVERGED)
 
 
-def _slices(jobs: Jobs, n_parameters: int, max_iter: int) -> Iterator[tuple[slice, float]]:
+def _slices(
+    jobs: Jobs, n_parameters: int, max_iter: int, n_jobs: int | None
+) -> Iterator[tuple[slice, float]]:
     """Consecutive jobs with about a slice of work between them, and their work per iteration."""
     n_models = len(jobs.subsets)
     bound = n_models * len(jobs.points) * n_parameters
@@ -181,7 +183,7 @@ def _slices(jobs: Jobs, n_parameters: int, max_iter: int) -> Iterator[tuple[slic
     n_points = jobs.count_points()
     work = n_points * float(n_parameters)
     # Even long jobs go a few at a time, so that the threads have something to share.
-    charged = np.minimum(work * (max_iter + 1), _SLICE_WORK / 16)
+    charged = np.minimum(work * (max_iter + 1), _SLICE_WORK / (2 * count_threads(n_jobs)))
     totals = np.cumsum(np.where(n_points >= _LARGE_JOB, 2 * _SLICE_WORK, charged))
     start = 0
     while start < n_models:

@@ -1,5 +1,6 @@
 """Saliency as a sliding-window detector of fixated places."""
 
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -10,6 +11,7 @@ from .._checks import RandomState, check_array, check_float, check_int, fixed_se
 from .._progress import Progress
 from ..data import GazeData, Stimulus, only_stimulus
 from ..features import Chi2Map
+from ..io._checkpoint import remembered, remembered_map
 from ._calibration import CELL, Calibration, calibrate, from_arrays, to_arrays
 from ._descriptors import N_FEATURES, Descriptors
 from ._grid import Floats, Grid
@@ -79,7 +81,8 @@ class HOGDetector(Predictor):
         check_int("n_terms", self.n_terms, high=8)
         check_int("max_examples", self.max_examples, low=2)
         seed = fixed_seed(self.random_state)
-        maps, weights, calibrations = zip(*(self._fit_task(v, seed) for v in tasks), strict=True)
+        fits = [remembered(partial(self._fit_task, views, seed)) for views in tasks]
+        maps, weights, calibrations = zip(*fits, strict=True)
         self.feature_maps_, self.calibrations_ = list(maps), list(calibrations)
         self.weights_ = np.array(weights)
 
@@ -120,7 +123,9 @@ class HOGDetector(Predictor):
 
         descriptors = np.empty((2 * counts.sum(), N_FEATURES), np.float32)
         blocks = np.split(descriptors, 2 * counts.cumsum()[:-1])
-        described = self._map(describe, range(len(views)), "Describing fixations")
+        described = remembered_map(
+            describe, range(len(views)), **self._running("Describing fixations")
+        )
         for block, values in zip(blocks, described, strict=True):
             block[:] = values
         labels = np.tile([1.0, -1.0], len(views)).repeat(counts.repeat(2))

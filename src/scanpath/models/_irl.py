@@ -9,6 +9,7 @@ from .._checks import RandomState, check_array, check_float, check_int, fixed_se
 from .._errors import InputError
 from .._progress import Progress
 from ..data import GazeData, Stimulus, only_stimulus
+from ..io._checkpoint import shelved_map
 from ._descriptors import N_FEATURES, Descriptors
 from ._detector import HOGDetector
 from ._grid import Floats, Grid
@@ -192,7 +193,7 @@ class MaxEntIRL(Predictor):
         with_saccades = [index for index in range(len(views)) if paths[index]]
         scales = [_DETECTOR_SCALE] + [self.prior_scale] * self.n_components
         return fit_weights(
-            list(self._map(example, with_saccades, "Extracting features")),
+            shelved_map(example, with_saccades, **self._running("Extracting features")),
             self.actions_,
             cell_size=self.cell_size_,
             scales=np.array(scales if self.image_features else []),

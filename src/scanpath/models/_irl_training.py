@@ -1,6 +1,7 @@
 """Fitting the reward weights of one task by L-BFGS."""
 
 from collections.abc import Sequence
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -11,6 +12,7 @@ from scipy.spatial.distance import cdist
 from .. import irl
 from .._parallel import parallel_map
 from .._progress import Progress, track
+from ..io._checkpoint import Shelved, remembered
 from ._grid import Floats
 from ._vocabulary import Demonstrations
 
@@ -19,6 +21,7 @@ from ._vocabulary import Demonstrations
 _SHARED, _SMOOTH, _OWN = 1.0, 1.0, 0.1
 _SMOOTH_RANGE = 0.7  # in log(1 + degrees)
 _BIAS_SCALE = 2.0
+_SHARDS = 256  # images are summed in at most this many fixed parts, whatever the workers
 
 
 class Example(NamedTuple):
@@ -48,7 +51,7 @@ class Objective:
 
     def __init__(
         self,
-        examples: Sequence[Example],
+        examples: Sequence[Shelved[Example]],
         steps: NDArray[np.intp],
         covariance: Floats,
         scales: Floats,
@@ -56,7 +59,8 @@ class Objective:
     ) -> None:
         self._examples, self._steps, self._n_jobs = examples, steps, n_jobs
         self._observed = np.zeros((len(steps), len(scales)))
-        for features, (_, _, cells, actions) in examples:
+        for example in examples:
+            features, (_, _, cells, actions) = example.load()
             np.add.at(self._observed, actions, features[cells[:, 1], cells[:, 0]])
         counts = self._observed[:, 0]
         self.n_saccades = counts.sum()
@@ -77,22 +81,35 @@ class Objective:
         weights = self.weights(position).astype(np.float32)
         within = self._n_jobs if len(self._examples) == 1 else 1
 
-        def expect(example: Example) -> irl.ExpectedFeatures:
-            starts, horizons, _, _ = example.demonstrations
-            return irl.expected_features(
-                weights, example.features, self._steps, starts, horizons, n_jobs=within
-            )
-
+        expect = partial(_expect, weights, self._steps, within)
+        shards = [
+            self._examples[first::_SHARDS] for first in range(min(len(self._examples), _SHARDS))
+        ]
         loss, gradient = -(weights * self._observed).sum(), -self._observed
-        for log_partition, counts in parallel_map(expect, self._examples, n_jobs=self._n_jobs):
+        for log_partition, counts in parallel_map(expect, shards, n_jobs=self._n_jobs):
             loss += log_partition
             gradient += counts
         pull = self._precision.ravel() * position
         return loss + position @ pull / 2, (self._basis.T @ gradient * self._stretch).ravel() + pull
 
 
+def _expect(
+    weights: NDArray[np.float32],
+    steps: NDArray[np.intp],
+    n_jobs: int | None,
+    shard: Sequence[Shelved[Example]],
+) -> tuple[float, Floats]:
+    log_partition, counts = 0.0, np.zeros(weights.shape)
+    for example in shard:
+        features, (starts, horizons, _, _) = example.load()
+        found = irl.expected_features(weights, features, steps, starts, horizons, n_jobs=n_jobs)
+        log_partition += found.log_partition
+        counts += found.counts
+    return log_partition, counts
+
+
 def fit_weights(
-    examples: Sequence[Example],
+    examples: Sequence[Shelved[Example]],
     steps: NDArray[np.intp],
     *,
     cell_size: float,
@@ -110,7 +127,8 @@ def fit_weights(
     unit = np.sqrt(objective.n_saccades) / 10
 
     def scaled(position: Floats) -> tuple[float, Floats]:
-        loss, gradient = objective(position * unit)
+        # Given the same answers, L-BFGS asks the same questions, so it needs no saving.
+        loss, gradient = remembered(lambda: objective(position * unit))
         return loss / objective.n_saccades, gradient * unit / objective.n_saccades
 
     with track(progress, "Fitting rewards", max_iter) as advance:

@@ -6,7 +6,7 @@ from typing import Any
 
 from .._checks import check_choice
 from .._errors import InputError
-from ..io._model_file import damaged, read_model
+from ..io._model_file import BAD_CONTENTS, damaged, read_model
 from ._baselines import CenterBias, CenterDistance, Uniform
 from ._detector import HOGDetector
 from ._gaze import GazePredictor
@@ -28,8 +28,10 @@ _MODELS = (
     Renninger,
 )
 KINDS: dict[str, type[Predictor]] = {model.kind: model for model in _MODELS}
-
-
+_OTHER_KINDS = {
+    "aois": "AOIs, not a predictor. Open it with load_aois, or --aois",
+    "behavior": "a policy, not a predictor. Open it with behavior.load_policy",
+}
 SHIPPED = ("default", "deep")
 
 
@@ -65,9 +67,9 @@ def read_predictor(source: str | os.PathLike[str]) -> Predictor:
     shipped = isinstance(source, str) and source in SHIPPED
     path = Path(__file__).with_name("weights") / f"{source}.npz" if shipped else source
     kind, header, arrays = read_model(path)
-    if kind == "aois":
-        raise InputError(f"{path} holds AOIs, not a predictor. Open it with load_aois, or --aois.")
+    if kind in _OTHER_KINDS:
+        raise InputError(f"{path} holds {_OTHER_KINDS[kind]}.")
     try:
         return KINDS[check_choice("kind", kind, KINDS)].from_saved(header, arrays)
-    except (KeyError, TypeError, ValueError) as error:
+    except BAD_CONTENTS as error:
         raise damaged(path, error) from error

@@ -3,6 +3,7 @@
 from typing import Self
 
 import numpy as np
+from sklearn.base import BaseEstimator
 
 from .._checks import check_float
 from .._errors import InputError
@@ -16,7 +17,7 @@ BANDWIDTH = 0.67
 CENTER_SHARE = 0.12
 
 
-class OtherObservers:
+class OtherObservers(BaseEstimator):
     """The density of recorded fixations on the same image, mixed with a centre bias.
 
     It is an estimate from few people, not a ceiling. `evaluate` adds it by itself, with each

@@ -10,8 +10,7 @@ from numpy.typing import ArrayLike, NDArray
 from .._checks import RandomState, check_array, check_int, check_random_state
 from .._errors import InputError
 from ..data import GazeData, Stimulus
-
-Floats = NDArray[np.float64]
+from ._grid import Floats
 
 MAX_SAMPLED_FIXATIONS = 10**7
 

@@ -28,8 +28,10 @@ from ..data import (
 )
 from ..data._images import ImageSource
 from ..data._record import THUMBNAIL_SIDE, Fingerprint, ImageRecord
+from ..io._checkpoint import resumable
 from ..io._model_file import plain_settings, write_model
-from ._prediction import Floats, Prediction, log_likelihoods
+from ._grid import Floats
+from ._prediction import Prediction, log_likelihoods
 
 Arrays = Mapping[str, NDArray[Any]]
 Result = TypeVar("Result")
@@ -54,10 +56,11 @@ class Predictor(BaseEstimator, ABC):
     n_jobs: int | None
     progress: Progress
 
-    def fit(self, data: GazeData) -> Self:
+    def fit(self, data: GazeData, *, checkpoint: str | os.PathLike[str] | None = None) -> Self:
         """Learn from every scanpath in `data`; select the training split first.
 
         Stimuli that have no image, or no fixation on it, are skipped with a warning.
+        With a `checkpoint` folder, a fit that was interrupted goes on from where it stopped.
         """
         views = usable_views(data, self.needs_images)
         tasks = sorted({view.tasks[0] for view in views})
@@ -66,11 +69,14 @@ class Predictor(BaseEstimator, ABC):
                 f"Task {listing(missing)} has no fixation on any image that was found."
             )
         stimuli = list({name: s for view in views for name, s in view.stimuli.items()}.values())
-        record = ImageRecord(self._map(Fingerprint.of, stimuli, "Checking images"))
         # Fitting a twin leaves this model whole if the fit fails or is interrupted.
         twin = copy.copy(self)
-        twin.tasks_, twin.training_images_ = tasks, record | self._inherited_images()
-        with serial_blas:
+        settings = self.get_params(deep=False)
+        if settings.get("random_state", 0) is None:  # a fresh seed makes another job
+            settings["random_state"] = object()
+        with serial_blas, resumable(checkpoint, self.kind, settings, self._source_files(), data):
+            record = ImageRecord(self._map(Fingerprint.of, stimuli, "Checking images"))
+            twin.tasks_, twin.training_images_ = tasks, record | self._inherited_images()
             twin._fit([[view for view in views if view.tasks == [task]] for task in tasks])
         self.__dict__ = twin.__dict__
         return self
@@ -146,6 +152,10 @@ class Predictor(BaseEstimator, ABC):
     def _settings(self) -> dict[str, Any]:
         return plain_settings(self)
 
+    def _source_files(self) -> list[Path]:
+        """Files that a fit reads and that no setting names one by one."""
+        return []
+
     def _inherited_images(self) -> ImageRecord:
         """The images that a fit starts out knowing."""
         return ImageRecord()
@@ -164,12 +174,13 @@ class Predictor(BaseEstimator, ABC):
         """The same model on one thread, for use inside a parallel loop."""
         return copy.copy(self).set_params(n_jobs=1, progress=False)
 
+    def _running(self, description: str) -> dict[str, Any]:
+        return {"n_jobs": self.n_jobs, "progress": self.progress, "description": description}
+
     def _map(
         self, function: Callable[[Any], Result], items: Sequence[Any], description: str
     ) -> Iterator[Result]:
-        return parallel_map(
-            function, items, n_jobs=self.n_jobs, progress=self.progress, description=description
-        )
+        return parallel_map(function, items, **self._running(description))
 
     @abstractmethod
     def _fit(self, tasks: list[list[GazeData]]) -> None:

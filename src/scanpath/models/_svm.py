@@ -13,8 +13,7 @@ from scipy import linalg, optimize
 from .._parallel import parallel_map, serial_blas
 from .._progress import Progress, track
 from ..features import Chi2Map
-
-Floats = NDArray[np.float64]
+from ._grid import Floats
 
 _CHUNK = 4096
 _MAX_STEPS = 30
@@ -97,4 +96,4 @@ class SquaredHingeSVM:
 
     def _over(self, rows: NDArray[np.intp], function: Callable[[NDArray[np.intp]], Any]) -> Any:
         chunks = [rows[first : first + _CHUNK] for first in range(0, len(rows), _CHUNK)]
-        return parallel_map(function, chunks, n_jobs=self._n_jobs)
+        return parallel_map(function, chunks, n_jobs=self._n_jobs, local=True)

@@ -5,7 +5,6 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 from scipy.spatial import KDTree
-from sklearn.cluster import KMeans
 from threadpoolctl import threadpool_limits
 
 from ..data import Sequences
@@ -46,6 +45,8 @@ def learn_vocabulary(saccades: Floats, n_actions: int, seed: int) -> tuple[Indic
         saccades = np.random.default_rng(seed).choice(saccades, _MOST_SACCADES, replace=False)
     centers = np.unique(saccades.round(), axis=0)
     if len(centers) >= n_actions:
+        from sklearn.cluster import KMeans  # slow to import, and predicting has no use for it
+
         # On several threads, k-means adds its sums in an order that varies.
         with threadpool_limits(1, "openmp"):
             kmeans = KMeans(n_actions - 1, n_init=1, max_iter=30, random_state=seed % 2**32)

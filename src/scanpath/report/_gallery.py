@@ -65,7 +65,12 @@ def gallery(analysis: Analysis, n_jobs: int | None, progress: Progress) -> dict[
     groups = sorted(data.groupby("stimulus"), key=lambda g: data.stimuli[g[0][0]].image is None)
     entries = list(
         parallel_map(
-            entry, groups, n_jobs=n_jobs, progress=progress, description="Writing the report"
+            entry,
+            groups,
+            n_jobs=n_jobs,
+            progress=progress,
+            description="Writing the report",
+            local=True,
         )
     )
     if unreadable:

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 
-from ..._checks import check_choice, check_int
+from ..._checks import check_choice, check_int, optional_import
 from ..._errors import InputError
 from ...data import load_image
 from ._classic import classic_features
@@ -84,17 +84,13 @@ class DeepFeatures:
 
 @functools.lru_cache(maxsize=2)
 def _load(backbone: str, device: str) -> Any:
-    try:
-        import torch  # noqa: F401
-        from transformers import AutoModel
-    except ImportError as error:
-        raise InputError(
-            "Deep features need torch and transformers. In scanpath's source folder, run: "
-            'pip install ".[deep]"'
-        ) from error
+    optional_import("torch", "deep", "A deep backbone")
+    transformers = optional_import("transformers", "deep", "A deep backbone")
     try:
         # Safetensors files hold no code, so a model file cannot name a backbone that runs any.
-        model = AutoModel.from_pretrained(backbone, use_safetensors=True, trust_remote_code=False)
+        model = transformers.AutoModel.from_pretrained(
+            backbone, use_safetensors=True, trust_remote_code=False
+        )
     except (OSError, ValueError) as error:
         raise InputError(
             f"Cannot open the backbone {backbone!r}. Check the name and the network, or give a "

@@ -2,7 +2,9 @@
 
 import os
 import warnings
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
@@ -10,14 +12,16 @@ from numpy.typing import NDArray
 
 from ..._checks import RandomState, check_array, check_float, check_int, fixed_seed
 from ..._errors import InputError, ScanpathWarning
+from ..._parallel import parallel_map
 from ..._progress import Progress
 from ...data import GazeData, Stimulus, only_stimulus
 from ...data._record import ImageRecord
+from ...io._checkpoint import Shelved, shelved_map
 from .._predictor import Arrays, Predictor
 from . import _durations, _extraction, _tables, _training
 from ._deep import DeepFeatures
 from ._extraction import Extractor, Standardizer, extract
-from ._operators import Floats
+from ._operators import Floats, grid_shape
 from ._prediction import GazePrediction, to_cells
 from ._readout import Features, Readout, Weights
 from ._softmax import Queries
@@ -134,6 +138,11 @@ class GazePredictor(Predictor):
         model.check_features(self.features, "The features, to start from init,")
         return model
 
+    def _source_files(self) -> list[Path]:
+        if not isinstance(self.features, DeepFeatures):
+            return []
+        return sorted(Path(str(self.features.backbone)).glob("*"))
+
     def _inherited_images(self) -> ImageRecord:
         parent = self._parent()
         return ImageRecord() if parent is None else parent.training_images_
@@ -204,14 +213,18 @@ class GazePredictor(Predictor):
         def raw(job: Job) -> list[Floats]:
             return early.pop(job, None) or extract(extractor, stimuli[job[0]], mirrored=job[1])
 
-        def stored(job: Job) -> Features:
-            return self.standardizer_.store(raw(job), stimuli[job[0]])
+        def stored(job: Job) -> Any:
+            return self.standardizer_.store(raw(job), stimuli[job[0]]).grids
 
         if parent is None:
             some = jobs[: min(_STANDARDIZING_IMAGES, len(stimuli))]
             early = dict(zip(some, list(self._map(raw, some, "Measuring features")), strict=True))
         self.standardizer_ = parent.standardizer_ if parent else Standardizer.of([*early.values()])
-        return dict(zip(jobs, self._map(stored, jobs, "Extracting features"), strict=True))
+        shelf = shelved_map(stored, jobs, **self._running("Extracting features"))
+        return {
+            job: Features(_Grids(item), grid_shape(stimuli[job[0]]))
+            for job, item in zip(jobs, shelf, strict=True)
+        }
 
     def _start(self, parent: "GazePredictor | None", rng: np.random.Generator) -> Weights:
         start = (
@@ -244,7 +257,9 @@ class GazePredictor(Predictor):
             descriptions = _durations.describe(Readout(weights, own), queries)
             return np.column_stack([descriptions, sequences.durations[reached]])
 
-        rows = np.concatenate(list(self._map(describe, views, "Fitting durations")))
+        rows = np.concatenate(
+            list(parallel_map(describe, views, **self._running("Fitting durations"), local=True))
+        )
         fitted = _durations.fit(rows[:, :-1], rows[:, -1])
         if fitted is None and parent is not None:
             name = self.tasks_[task]
@@ -302,6 +317,16 @@ class GazePredictor(Predictor):
             for task in range(n_tasks)
         ]
         self.n_epochs_ = int(check_array("n_epochs", arrays["n_epochs"], (1,), np.intp)[0])
+
+
+@dataclass
+class _Grids:
+    """An image's feature grids, which are read again at each use if they are on disk."""
+
+    shelved: Shelved[Any]
+
+    def __iter__(self) -> Iterator[Any]:
+        return iter(self.shelved.load())
 
 
 def _example(view: GazeData, task: int, features: Features, mirrored: bool) -> Example:

@@ -1,6 +1,6 @@
 """A small network from feature grids to the planes that the softmax sums, and its gradient."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -40,7 +40,7 @@ def initial_weights(channels: Sequence[int], rng: np.random.Generator) -> Weight
 class Features(NamedTuple):
     """Standardised and stored in a byte each, which is how training keeps them."""
 
-    grids: list[NDArray[np.int8]]  # each (rows, columns, channels)
+    grids: Iterable[NDArray[np.int8]]  # each (rows, columns, channels)
     shape: tuple[int, int]  # of the model's grid
 
 

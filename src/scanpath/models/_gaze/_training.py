@@ -2,12 +2,14 @@
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from ..._parallel import count_threads
 from ..._progress import Progress, track
+from ...io._checkpoint import remembered
 from . import _readout, _softmax, _tables
 from ._operators import Floats, Indices
 from ._readout import SALIENCY, Features, Readout, Weights
@@ -158,16 +160,20 @@ def train(
         track(progress, "Training", n_epochs) as advance,
     ):
         likelihood = Likelihood([*examples, *held_out], pool.map)
-        best = (likelihood.value(start, held_out) if held_out else -np.inf), start, 0
-        for epoch in range(1, n_epochs + 1):
-            for number, batch in enumerate(
-                np.array_split(rng.permutation(len(examples)), n_batches)
-            ):
+
+        def run_epoch(epoch: int, order: Indices) -> tuple[Weights, Any, float]:
+            for number, batch in enumerate(np.array_split(order, n_batches)):
                 step = (epoch - 1) * n_batches + number
                 gradient = likelihood.gradient(weights, [examples[i] for i in batch], (seed, step))
                 optimizer.update(weights, gradient, step, n_epochs * n_batches)
-            advance(1)
             value = likelihood.value(weights, held_out) if held_out else epoch
+            return weights, optimizer.moments, value
+
+        best = (likelihood.value(start, held_out) if held_out else -np.inf), start, 0
+        for epoch in range(1, n_epochs + 1):
+            state = remembered(partial(run_epoch, epoch, rng.permutation(len(examples))))
+            weights, optimizer.moments, value = state
+            advance(1)
             if value > best[0]:
                 best = value, {name: w.copy() for name, w in weights.items()}, epoch
             elif (epoch - best[2]) * min(n_batches, 5) >= 5 * _PATIENCE:
@@ -179,7 +185,7 @@ class _Adam:
     """With a falling rate, and decay towards zero or, in fine-tuning, the starting weights."""
 
     def __init__(self, start: Weights, fine_tune: bool) -> None:
-        self._moments = {name: np.zeros((2, *w.shape), np.float32) for name, w in start.items()}
+        self.moments = {name: np.zeros((2, *w.shape), np.float32) for name, w in start.items()}
         self._anchors = start if fine_tune else dict.fromkeys(start, np.float32(0))
         self._rates, self._decays = {}, {}
         for name, value in start.items():
@@ -194,7 +200,7 @@ class _Adam:
     def update(self, weights: Weights, gradient: Weights, step: int, n_steps: int) -> None:
         schedule = min((step + 1) / 10, 1) * (1 + np.cos(np.pi * step / n_steps)) / 2
         correction = np.sqrt(1 - 0.99 ** (step + 1)) / (1 - 0.9 ** (step + 1))
-        for name, (mean, square) in self._moments.items():
+        for name, (mean, square) in self.moments.items():
             mean += 0.1 * (gradient[name] - mean)
             square += 0.01 * (gradient[name] ** 2 - square)
             # The floor keeps weights that few fixations inform from moving as fast as the rest.
