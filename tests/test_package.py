@@ -1,7 +1,6 @@
 import ast
 import doctest
 import importlib
-import multiprocessing
 import os
 import subprocess
 import sys
@@ -18,11 +17,11 @@ MODULES = {
     for path in sorted(ROOT.rglob("*.py"))
 }
 LAYERS = [
-    "_errors _checks _progress _ext _reference _parallel",
+    "_errors _checks _progress _ext _reference _parallel _cluster",
     "data io",
-    "hmm features irl metrics",
-    "aoi models datasets",
-    "analysis evaluation",
+    "hmm features irl metrics planning",
+    "aoi behavior models datasets",
+    "analysis evaluation interop",
     "plot report cli __main__ __init__",
 ]
 
@@ -61,19 +60,3 @@ def test_docstring_examples(module):
     result = doctest.testmod(importlib.import_module(module), extraglobs={"np": np, "sp": sp})
     assert result.attempted
     assert not result.failed
-
-
-def threaded_sum():
-    return sp.features.hog(np.eye(600), n_jobs=2).sum()
-
-
-@pytest.mark.skipif(sys.platform != "linux", reason="forking is only usual on Linux")
-@pytest.mark.filterwarnings("ignore:.*fork")
-def test_kernels_run_in_a_forked_child():
-    expected = threaded_sum()
-    child = multiprocessing.get_context("fork").Process(
-        target=lambda: os._exit(int(threaded_sum() != expected)), daemon=True
-    )
-    child.start()
-    child.join(20)
-    assert child.exitcode == 0

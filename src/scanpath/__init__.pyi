@@ -1,14 +1,17 @@
 from . import analysis as analysis
 from . import aoi as aoi
+from . import behavior as behavior
 from . import data as data
 from . import datasets as datasets
 from . import evaluation as evaluation
 from . import features as features
 from . import hmm as hmm
+from . import interop as interop
 from . import io as io
 from . import irl as irl
 from . import metrics as metrics
 from . import models as models
+from . import planning as planning
 from . import plot as plot
 from . import report as report
 from ._errors import InputError as InputError

@@ -1,6 +1,7 @@
 """Data to try the library on."""
 
 from ._groups import simulated_groups
+from ._osie import load_osie
 from ._simulated import simulated_study
 
-__all__ = ["simulated_groups", "simulated_study"]
+__all__ = ["load_osie", "simulated_groups", "simulated_study"]
