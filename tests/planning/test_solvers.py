@@ -204,3 +204,16 @@ def test_messages_name_the_argument_at_fault(rng):
 def test_bounds_that_differ_by_rounding_have_converged():
     model = POMDP([np.eye(2)] * 2, [np.ones((2, 1))] * 2, [[1e20, 0], [0, -1e20]], discount=0.9)
     assert solve(model, time_limit=5).converged
+
+
+@pytest.mark.parametrize("method", ["value-iteration", "policy-iteration"])
+def test_mdp_with_rows_of_every_length_is_a_fixed_point_of_the_reference(rng, n_jobs, method):
+    moves = rng.random((3, 43, 43)) * (rng.random((3, 43, 43)) < 0.08) + np.eye(43)
+    moves[1, 20], moves[2, 42, :30] = 1, 1
+    moves /= moves.sum(axis=2, keepdims=True)
+    rewards = rng.normal(size=(43, 3))
+    model = MDP(moves, rewards, discount=0.95)
+    found = solve(model, method=method, precision=1e-11, n_jobs=n_jobs)
+    q = reference.action_values(moves, rewards, 0.95, found.values)
+    assert_allclose(found.values, q.max(axis=1), atol=1e-9)
+    assert (found.policies[0] == q.argmax(axis=1)).all()

@@ -1,32 +1,29 @@
+from typing import final
+
 import numpy as np
 from numpy.typing import NDArray
 
 _Floats = NDArray[np.float64]
-_Ints = NDArray[np.int32]
+_Indices = NDArray[np.intp]
 
-def improve(
-    starts: _Ints,
-    columns: _Ints,
-    entries: _Floats,
-    rewards: _Floats,
-    discount: float,
-    values: _Floats,
-    q: _Floats,
-    best: _Floats,
-    policy: NDArray[np.intp],
-    n_threads: int,
-) -> None:
-    """One backup of `values`: fill (S, A) `q`, and each state's `best` value and its action."""
+SLICE: int
 
-def evaluate(
-    starts: _Ints,
-    columns: _Ints,
-    entries: _Floats,
-    rewards: _Floats,
-    discount: float,
-    policy: NDArray[np.intp],
-    values: _Floats,
-    n_pairs: int,
-    n_threads: int,
-) -> bool:
-    """Back up `values` in place under one policy, two sweeps at a time. False if memory ran out."""
+@final
+class Sweeps:
+    """An MDP laid out for sweeps. Outputs are padded to a multiple of `SLICE` states."""
+
+    def __new__(
+        cls,
+        starts: NDArray[np.int32],
+        columns: NDArray[np.int32],
+        entries: _Floats,
+        rewards: _Floats,
+        discount: float,
+    ) -> Sweeps: ...
+    def improve(
+        self, values: _Floats, q: _Floats, best: _Floats, policy: _Indices, n_threads: int
+    ) -> None:
+        """One backup of `values`: fill (A, S) `q`, and each state's `best` value and its action."""
+
+    def evaluate(self, policy: _Indices, values: _Floats, n_pairs: int, n_threads: int) -> None:
+        """Back up `values` in place under one policy, two sweeps at a time. Both are padded."""

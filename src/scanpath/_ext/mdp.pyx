@@ -1,140 +1,196 @@
 """Bellman sweeps over a CSR matrix with a row for each action and state, action by action."""
 
 from cython.parallel cimport prange
-from libc.math cimport INFINITY
 from libc.stdlib cimport calloc, free
-from libc.string cimport memcpy
+from libc.string cimport memcmp, memcpy, memset
 
-from scanpath._ext.simd cimport VD_LANES, vd, vd_all, vd_sum
+from scanpath._ext.simd cimport VD_LANES, vd, vd_all, vd_gather, vd_if_above, vd_max
+
+cpdef enum:
+    SLICE = 8  # states whose rows share one loop
 
 cdef enum:
-    SLICE = 8  # rows that share one loop
+    VECTORS = SLICE // VD_LANES
 
 
-cdef struct Matrix:
+cdef struct Problem:
     const int* starts
     const int* columns
     const double* entries
-    Py_ssize_t width
+    const double* rewards  # (S, A)
+    double discount
+    Py_ssize_t n_states
+    Py_ssize_t n_actions
 
 
-cdef inline double row_dot(Matrix matrix, Py_ssize_t row, const double* x) noexcept nogil:
-    cdef Py_ssize_t first = matrix.starts[row], n = matrix.starts[row + 1] - first, i = 0
-    cdef const double* entries = matrix.entries + first
-    cdef const int* columns = matrix.columns + first
-    cdef double even = 0, odd = 0
-    cdef vd low = vd_all(0), high = vd_all(0)
-    if n == matrix.width:  # a full row needs no gather
-        while i + 2 * VD_LANES <= n:
-            low += (<const vd*> (entries + i))[0] * (<const vd*> (x + i))[0]
-            high += (<const vd*> (entries + i))[1] * (<const vd*> (x + i))[1]
-            i += 2 * VD_LANES
-        even = vd_sum(low + high)
-    while i + 2 <= n:
-        even += entries[i] * x[columns[i]]
-        odd += entries[i + 1] * x[columns[i + 1]]
-        i += 2
-    if i < n:
-        even += entries[i] * x[columns[i]]
-    return even + odd
+# A row for each of a few states, side by side, discounted, and padded with zeros to one length.
+# A slice as long as the matrix is wide holds every column in order, and needs no gather.
+cdef struct Slice:
+    Py_ssize_t length
+    int* columns
+    double* entries
+    double rewards[SLICE]
 
 
-cdef inline void improve_state(
-    Matrix matrix, const double* rewards, Py_ssize_t A, double discount, const double* values,
-    Py_ssize_t s, double* q, double* best, Py_ssize_t* policy,
+cdef Py_ssize_t length_for(
+    const Problem* problem, Py_ssize_t first, const Py_ssize_t* actions
 ) noexcept nogil:
-    cdef Py_ssize_t a, choice = 0
-    cdef double value, highest = -INFINITY
-    for a in range(A):
-        value = rewards[s * A + a] + discount * row_dot(matrix, a * matrix.width + s, values)
-        q[s * A + a] = value
-        choice += (value > highest) * (a - choice)  # a branch here would be a coin toss
-        highest = max(highest, value)
-    best[s], policy[s] = highest, choice
+    cdef Py_ssize_t S = problem.n_states, j, row, longest = 0
+    for j in range(min(<Py_ssize_t> SLICE, S - first)):
+        row = actions[j] * S + first + j
+        longest = max(longest, problem.starts[row + 1] - problem.starts[row])
+    return S if 2 * longest > S else longest
 
 
-def improve(
-    const int[::1] starts, const int[::1] columns, const double[::1] entries,
-    const double[:, ::1] rewards, double discount, const double[::1] values, double[:, ::1] q,
-    double[::1] best, Py_ssize_t[::1] policy, int n_threads,
-):
-    cdef Py_ssize_t S = rewards.shape[0], A = rewards.shape[1], s
-    cdef Matrix matrix = Matrix(&starts[0], &columns[0], &entries[0], S)
-    for s in prange(S, nogil=True, num_threads=n_threads, schedule="static"):
-        improve_state(
-            matrix, &rewards[0, 0], A, discount, &values[0], s, &q[0, 0], &best[0], &policy[0]
-        )
-
-
-def evaluate(
-    const int[::1] starts, const int[::1] columns, const double[::1] entries,
-    const double[:, ::1] rewards, double discount, const Py_ssize_t[::1] policy,
-    double[::1] values, Py_ssize_t n_pairs, int n_threads,
-):
-    cdef Py_ssize_t S = values.shape[0], n_slices = (S + SLICE - 1) // SLICE, size = 0, i, _
-    cdef Matrix matrix = Matrix(&starts[0], &columns[0], &entries[0], S)
-    for i in range(n_slices):
-        size += SLICE * longest_row(matrix, &policy[0], i * SLICE)
-    cdef double* numbers = <double*> calloc(size + 3 * n_slices * SLICE, sizeof(double))
-    cdef int* indices = <int*> calloc(size + n_slices + 1, sizeof(int))
-    if not numbers or not indices:
-        free(numbers)
-        free(indices)
-        return False
-    cdef double* earned = numbers + size
-    cdef double* even = earned + n_slices * SLICE
-    cdef double* odd = even + n_slices * SLICE
-    cdef Matrix sliced = Matrix(indices + size, indices, numbers, S)
-    with nogil:
-        interleave(matrix, &policy[0], discount, indices + size, indices, numbers)
-        for i in range(S):
-            earned[i], even[i] = rewards[i, policy[i]], values[i]
-        for _ in range(n_pairs):
-            for i in prange(n_slices, num_threads=n_threads, schedule="static"):
-                back_up_slice(sliced, i, earned, even, odd)
-            for i in prange(n_slices, num_threads=n_threads, schedule="static"):
-                back_up_slice(sliced, i, earned, odd, even)
-        memcpy(&values[0], even, S * sizeof(double))
-        free(numbers)
-        free(indices)
-    return True
-
-
-cdef Py_ssize_t longest_row(
-    Matrix matrix, const Py_ssize_t* policy, Py_ssize_t first
+cdef void fill(
+    Slice* part, const Problem* problem, Py_ssize_t first, const Py_ssize_t* actions
 ) noexcept nogil:
-    cdef Py_ssize_t s, row, longest = 0
-    for s in range(first, min(first + SLICE, matrix.width)):
-        row = policy[s] * matrix.width + s
-        longest = max(longest, matrix.starts[row + 1] - matrix.starts[row])
-    return longest
+    """Take the rows of the states from `first` on. Padding keeps its columns, which are valid."""
+    cdef Problem p = problem[0]
+    cdef Py_ssize_t length = length_for(problem, first, actions), i, j, start, count
+    cdef int* columns = part.columns
+    cdef double* entries = part.entries
+    part.length = length
+    memset(entries, 0, SLICE * length * sizeof(double))
+    for j in range(min(<Py_ssize_t> SLICE, p.n_states - first)):
+        part.rewards[j] = p.rewards[(first + j) * p.n_actions + actions[j]]
+        start = p.starts[actions[j] * p.n_states + first + j]
+        count = p.starts[actions[j] * p.n_states + first + j + 1] - start
+        if length == p.n_states:
+            for i in range(start, start + count):
+                entries[p.columns[i] * SLICE + j] = p.discount * p.entries[i]
+        else:
+            for i in range(count):
+                columns[i * SLICE + j] = p.columns[start + i]
+                entries[i * SLICE + j] = p.discount * p.entries[start + i]
 
 
-cdef void interleave(
-    Matrix matrix, const Py_ssize_t* policy, double discount, int* starts, int* columns,
-    double* entries,
+cdef inline void back_up(
+    const Slice* part, Py_ssize_t n_states, const double* values, double* out
 ) noexcept nogil:
-    """Lay the policy's rows side by side, a slice at a time, padded with zeros."""
-    cdef Py_ssize_t s, row, i, place
-    for s in range(matrix.width):
-        if s % SLICE == 0:
-            starts[s // SLICE + 1] = starts[s // SLICE] + SLICE * longest_row(matrix, policy, s)
-        row, place = policy[s] * matrix.width + s, starts[s // SLICE] + s % SLICE
-        for i in range(matrix.starts[row], matrix.starts[row + 1]):
-            columns[place], entries[place] = matrix.columns[i], discount * matrix.entries[i]
-            place += SLICE
+    cdef Py_ssize_t i, v
+    cdef const vd* entries = <const vd*> part.entries
+    cdef vd sums[VECTORS]
+    for v in range(VECTORS):
+        sums[v] = (<const vd*> part.rewards)[v]
+    if part.length == n_states:
+        for i in range(n_states):
+            for v in range(VECTORS):
+                sums[v] += entries[i * VECTORS + v] * vd_all(values[i])
+    else:
+        for i in range(part.length):
+            for v in range(VECTORS):
+                sums[v] += entries[i * VECTORS + v] * vd_gather(
+                    values, part.columns + i * SLICE + v * VD_LANES
+                )
+    for v in range(VECTORS):
+        (<vd*> out)[v] = sums[v]
 
 
-cdef inline void back_up_slice(
-    Matrix sliced, Py_ssize_t number, const double* rewards, const double* values, double* out
+cdef inline void improve_states(
+    const Slice* parts, const Problem* problem, const double* values, double* q, Py_ssize_t step,
+    double* best, Py_ssize_t* policy,
 ) noexcept nogil:
-    cdef Py_ssize_t i = sliced.starts[number], j
-    cdef double sums[SLICE]
+    """`parts` has a slice for each action, and `q` a row of `step` values."""
+    cdef Py_ssize_t a, v, j
+    cdef double choices[SLICE]
+    cdef vd highest, choice, value
+    for a in range(problem.n_actions):
+        back_up(parts + a, problem.n_states, values, q + a * step)
+    for v in range(VECTORS):
+        highest, choice = (<vd*> q)[v], vd_all(0)
+        for a in range(1, problem.n_actions):
+            value = (<vd*> (q + a * step))[v]
+            choice = vd_if_above(value, highest, vd_all(a), choice)
+            highest = vd_max(highest, value)
+        (<vd*> best)[v], (<vd*> choices)[v] = highest, choice
     for j in range(SLICE):
-        sums[j] = rewards[number * SLICE + j]
-    while i < sliced.starts[number + 1]:
-        for j in range(SLICE):
-            sums[j] += sliced.entries[i + j] * values[sliced.columns[i + j]]
-        i += SLICE
+        policy[j] = <Py_ssize_t> choices[j]
+
+
+cdef class Sweeps:
+    cdef Problem problem
+    cdef tuple arrays  # keeps what `problem` points to
+    cdef Py_ssize_t n_groups  # of states
+    cdef Slice* slices        # (n_groups, A)
+    cdef Slice* chosen        # (n_groups,) the rows of `followed`
+    cdef Py_ssize_t* followed
+    cdef double* numbers
+    cdef int* indices
+
+    def __cinit__(
+        self, const int[::1] starts, const int[::1] columns, const double[::1] entries,
+        const double[:, ::1] rewards, double discount,
+    ):
+        cdef Py_ssize_t S = rewards.shape[0], A = rewards.shape[1], i, size = 0
+        cdef Py_ssize_t actions[SLICE]
+        self.arrays = starts, columns, entries, rewards
+        self.problem = Problem(&starts[0], &columns[0], &entries[0], &rewards[0, 0], discount, S, A)
+        self.n_groups = (S + SLICE - 1) // SLICE
+        self.slices = <Slice*> calloc(self.n_groups * (A + 1), sizeof(Slice))
+        self.followed = <Py_ssize_t*> calloc(self.n_groups * SLICE, sizeof(Py_ssize_t))
+        if not self.slices or not self.followed:
+            raise MemoryError
+        self.chosen = self.slices + self.n_groups * A
+        with nogil:
+            for i in range(self.n_groups * A):
+                repeat(i % A, actions)
+                self.slices[i].length = length_for(&self.problem, i // A * SLICE, actions)
+                self.chosen[i // A].length = max(self.chosen[i // A].length, self.slices[i].length)
+            for i in range(self.n_groups * (A + 1)):
+                size += SLICE * self.slices[i].length
+        # The system hands over only the pages that are touched.
+        self.numbers = <double*> calloc(size + self.n_groups * SLICE, sizeof(double))
+        self.indices = <int*> calloc(size, sizeof(int))
+        if not self.numbers or not self.indices:
+            raise MemoryError
+        with nogil:
+            size = 0
+            for i in range(self.n_groups * (A + 1)):
+                self.slices[i].columns = self.indices + size
+                self.slices[i].entries = self.numbers + self.n_groups * SLICE + size
+                size += SLICE * self.slices[i].length
+            for i in range(self.n_groups * A):
+                repeat(i % A, actions)
+                fill(self.slices + i, &self.problem, i // A * SLICE, actions)
+            for i in range(self.n_groups):
+                self.followed[i * SLICE] = -1
+
+    def __dealloc__(self):
+        free(self.slices)
+        free(self.followed)
+        free(self.numbers)
+        free(self.indices)
+
+    def improve(
+        self, const double[::1] values, double[:, ::1] q, double[::1] best,
+        Py_ssize_t[::1] policy, int n_threads,
+    ):
+        cdef Py_ssize_t i
+        for i in prange(self.n_groups, nogil=True, num_threads=n_threads, schedule="static"):
+            improve_states(
+                self.slices + i * self.problem.n_actions, &self.problem, &values[0],
+                &q[0, i * SLICE], q.shape[1], &best[i * SLICE], &policy[i * SLICE],
+            )
+
+    def evaluate(
+        self, const Py_ssize_t[::1] policy, double[::1] values, Py_ssize_t n_pairs, int n_threads
+    ):
+        cdef Py_ssize_t S = self.problem.n_states, i, _
+        cdef double* between = self.numbers
+        with nogil:
+            for i in prange(self.n_groups, num_threads=n_threads, schedule="static"):
+                if memcmp(self.followed + i * SLICE, &policy[i * SLICE], sizeof(policy[0]) * SLICE):
+                    fill(self.chosen + i, &self.problem, i * SLICE, &policy[i * SLICE])
+            memcpy(self.followed, &policy[0], policy.shape[0] * sizeof(Py_ssize_t))
+            for _ in range(n_pairs):
+                for i in prange(self.n_groups, num_threads=n_threads, schedule="static"):
+                    back_up(self.chosen + i, S, &values[0], between + i * SLICE)
+                for i in prange(self.n_groups, num_threads=n_threads, schedule="static"):
+                    back_up(self.chosen + i, S, between, &values[i * SLICE])
+
+
+cdef inline void repeat(Py_ssize_t action, Py_ssize_t* actions) noexcept nogil:
+    cdef Py_ssize_t j
     for j in range(SLICE):
-        out[number * SLICE + j] = sums[j]
+        actions[j] = action

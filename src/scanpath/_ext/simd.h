@@ -27,8 +27,9 @@ typedef uint32_t vf_bits __attribute__((vector_size(VECTOR_BYTES)));
 typedef int32_t vf_ints __attribute__((vector_size(VECTOR_BYTES)));
 typedef uint64_t vd_bits __attribute__((vector_size(VECTOR_BYTES)));
 
-/* A return type that forces inlining, so that constant sizes unroll into registers. */
+/* Return types that force inlining, so that constant sizes unroll into registers. */
 #define INLINED_VOID __attribute__((always_inline)) void
+#define INLINED_INT __attribute__((always_inline)) int
 #define SIMD static inline __attribute__((always_inline))
 
 SIMD vf vf_all(float x) { return x - (vf){0}; }
@@ -80,6 +81,15 @@ SIMD double vd_sum(vd x) {
     double total = x[0];
     for (int i = 1; i < VD_LANES; i++) total += x[i];
     return total;
+}
+
+/* Separate loads, which beat the gather instruction on AMD's processors. */
+SIMD vd vd_gather(const double *values, const int *places) {
+#if VD_LANES == 4
+    return (vd){values[places[0]], values[places[1]], values[places[2]], values[places[3]]};
+#else
+    return (vd){values[places[0]], values[places[1]]};
+#endif
 }
 
 SIMD void vd_store_floats(float *out, vd x) {

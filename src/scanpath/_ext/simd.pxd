@@ -4,6 +4,8 @@ cdef extern from "simd.h" nogil:
     ctypedef float vf
     ctypedef double vd
     ctypedef void inlined_void "INLINED_VOID"
+    ctypedef bint inlined_bint "INLINED_INT"
+    ctypedef int inlined_int "INLINED_INT"
 
     enum:
         VF_LANES
@@ -29,6 +31,7 @@ cdef extern from "simd.h" nogil:
     vd vd_exp2(vd x)
     vd vd_log2(vd x)
     double vd_sum(vd x)
+    vd vd_gather(const double* values, const int* places)
     void vd_store_floats(float* out, vd x)
 
     unsigned flush_subnormals()

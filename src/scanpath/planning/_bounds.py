@@ -8,7 +8,7 @@ from scipy import sparse
 from .. import _ext
 from ..data._gaze import ragged_range
 from ._arrays import Floats, Indices, entries_of, row_numbers
-from ._mdp import back_up
+from ._mdp import Sweeps
 from ._pomdp import POMDP
 
 _ROOM = 64  # backups between two sortings, at least
@@ -125,8 +125,10 @@ class FirstBounds:
             ),
             shape=(moves.shape[0],) * 2,
         )
-        self._joint = None
-        if np.diff(signs.indptr)[self._each.indices].sum() <= _MOST_INFORMED_ENTRIES:
+        self._sweeps = None
+        if np.diff(signs.indptr)[self._each.indices].sum() > _MOST_INFORMED_ENTRIES:
+            self._sweeps = Sweeps(model)
+        else:
             entries, move = entries_of(signs, self._each.indices)
             keys = row_numbers(moves)[move] * signs.shape[1] + signs.indices[entries]
             pairs, rows = np.unique(keys, return_inverse=True)
@@ -138,8 +140,9 @@ class FirstBounds:
         return self._with_rewards(self._each @ q.T.ravel())
 
     def informed(self, q: Floats) -> Floats:
-        if self._joint is None:  # too large, so the looser bound of a visible state
-            return back_up(self._model, q.max(axis=1))[0]
+        if self._sweeps:  # too large, so the looser bound of a visible state
+            self._sweeps.improve(q.max(axis=1))
+            return self._sweeps.q.copy()
         return self._with_rewards(np.bincount(self._owners, (self._joint @ q).max(axis=1), q.size))
 
     def _with_rewards(self, future: np.ndarray) -> Floats:

@@ -1,6 +1,6 @@
 """Fully observed models, and value iteration."""
 
-from collections.abc import Hashable, Iterable
+from collections.abc import Hashable, Iterable, Iterator
 from dataclasses import dataclass
 from time import perf_counter
 from typing import Any
@@ -17,6 +17,7 @@ from ._arrays import Floats, Indices, Names, check_belief, normalize, parts, sta
 
 MAX_REWARD = 1e100
 _EVALUATION_SWEEPS = 20
+_THREAD_ENTRIES = 50_000
 
 
 class MDP:
@@ -115,46 +116,64 @@ def stage_of(step: int, horizon: int | None) -> int:
     return step if horizon else 0
 
 
-def back_up(model: MDP, values: Floats, n_jobs: int | None = 1) -> tuple[Floats, Floats, Indices]:
-    """One step further from the end: the actions' values, the states' and the best actions."""
-    q, best = np.empty_like(model.rewards), np.empty_like(values)
-    policy = np.empty(len(values), np.intp)
-    n_threads = count_threads(n_jobs, most=model.transitions.nnz // 50_000)
-    matrix = parts(model.transitions)
-    _ext.mdp.improve(*matrix, model.rewards, model.discount, values, q, best, policy, n_threads)
-    return q, best, policy
+class Sweeps:
+    """Backups of a model's values. Each overwrites `q` and `policy`."""
+
+    def __init__(self, model: MDP, n_jobs: int | None = 1) -> None:
+        n_states, n_actions = model.rewards.shape
+        padded = -(-n_states // _ext.mdp.SLICE) * _ext.mdp.SLICE
+        self._kernel = _ext.mdp.Sweeps(*parts(model.transitions), model.rewards, model.discount)
+        self._q, self._policy = np.empty((n_actions, padded)), np.empty(padded, np.intp)
+        self.q, self.policy = self._q[:, :n_states].T, self._policy[:n_states]
+        work = model.transitions.nnz / _THREAD_ENTRIES
+        self._improving = count_threads(n_jobs, most=work)
+        self._evaluating = count_threads(n_jobs, most=work / n_actions)
+
+    def improve(self, values: Floats) -> Floats:
+        """The values one step further from the end, under the best actions."""
+        best = np.empty(len(self._policy))
+        self._kernel.improve(values, self._q, best, self._policy, self._improving)
+        return best[: len(values)]
+
+    def evaluate(self, values: Floats, n_pairs: int) -> Floats:
+        """The values after twice so many steps under `policy`."""
+        padded = np.resize(values, len(self._policy))
+        self._kernel.evaluate(self._policy, padded, n_pairs, self._evaluating)
+        return padded[: len(values)]
+
+    def steps(self, horizon: int) -> Iterator[int]:
+        """Back up from the end, and yield each step's number once its `q` and `policy` are set."""
+        values = np.zeros(len(self.policy))
+        for step in reversed(range(horizon)):
+            values = self.improve(values)
+            yield step
 
 
 def solve_to_horizon(model: MDP, horizon: int, n_jobs: int | None) -> MDPSolution:
-    values, policies = np.zeros(len(model.states)), np.empty((horizon, len(model.states)), np.intp)
-    for step in reversed(range(horizon)):
-        q, values, policies[step] = back_up(model, values, n_jobs)
+    sweeps, policies = Sweeps(model, n_jobs), np.empty((horizon, len(model.states)), np.intp)
+    for step in sweeps.steps(horizon):
+        policies[step] = sweeps.policy
+    values = sweeps.q.max(axis=1)
     value = float(model.start @ values)
-    return MDPSolution(model, values, q, policies, value, value, horizon, True, horizon)
+    return MDPSolution(model, values, sweeps.q, policies, value, value, horizon, True, horizon)
 
 
 def solve_discounted(
     model: MDP, precision: float, deadline: float, n_jobs: int | None, evaluates: bool = False
 ) -> MDPSolution:
     """Iterate until MacQueen's bounds, which hold in every state, are `precision` apart."""
-    discount = model.discount
-    values, n_iter = model.rewards.max(axis=1), 0
+    sweeps, discount = Sweeps(model, n_jobs), model.discount
+    values, n_iter = np.asfortranarray(model.rewards).max(axis=1), 0
     while True:
-        q, best, policy = back_up(model, values, n_jobs)
+        best = sweeps.improve(values)
         change, n_iter = best - values, n_iter + 1
-        low, high = np.array([change.min(), change.max()]) * discount / (1 - discount)
+        low, high = (end * discount / (1 - discount) for end in (change.min(), change.max()))
         rounding = 8e-16 * abs(best).max() / (1 - discount)
         if (converged := high - low <= max(precision, rounding)) or perf_counter() > deadline:
             break
-        values = best
-        if evaluates:
-            n_threads = count_threads(n_jobs, most=model.transitions.nnz // len(q.T) // 50_000)
-            n_pairs = min(n_iter + 1, _EVALUATION_SWEEPS // 2)  # early policies soon change
-            problem = *parts(model.transitions), model.rewards, discount
-            if not _ext.mdp.evaluate(*problem, policy, values, n_pairs, n_threads):
-                raise MemoryError
+        n_pairs = min(n_iter + 1, _EVALUATION_SWEEPS // 2)  # early policies soon change
+        values = sweeps.evaluate(best, n_pairs) if evaluates else best
     value, middle = float(model.start @ best), (low + high) / 2
     bounds = float(value + low), float(value + high)
-    return MDPSolution(
-        model, best + middle, q + middle, policy[None], *bounds, n_iter, bool(converged), None
-    )
+    found = best + middle, sweeps.q + middle, sweeps.policy[None]
+    return MDPSolution(model, *found, *bounds, n_iter, bool(converged), None)

@@ -9,7 +9,7 @@ from .._checks import check_choice, check_float, check_int
 from .._errors import InputError
 from .._progress import Progress, track
 from ._arrays import MAX_ENTRIES
-from ._mdp import MDP, MDPSolution, back_up, solve_discounted, solve_to_horizon
+from ._mdp import MDP, MDPSolution, Sweeps, solve_discounted, solve_to_horizon
 from ._policy import Policy
 from ._pomdp import POMDP
 from ._search import search
@@ -127,11 +127,8 @@ def _visible_state(
 ) -> Policy:
     """The MDP's action values, as vectors."""
     if horizon:
-        values = np.zeros(len(model.states))
-        tables: list[np.ndarray] = []
-        for _ in range(horizon):
-            q, values, _ = back_up(model, values, n_jobs)
-            tables.insert(0, q)
+        sweeps = Sweeps(model, n_jobs)
+        tables = [sweeps.q.copy() for _ in sweeps.steps(horizon)][::-1]
     else:
         solution = solve_discounted(model, precision, deadline, n_jobs)
         tables = [solution.q_values + (solution.upper - solution.lower) / 2]
