@@ -6,7 +6,7 @@ from libc.stdlib cimport free
 from libc.string cimport memset
 
 from scanpath._ext.align_tables cimport (
-    ALIGNMENT, LEASH, MEASURE_VECTORS, N_MEASURES, SACCADES, WARPING, Lanes, fill_table,
+    LEASH, MEASURE_VECTORS, N_MEASURES, SACCADES, WARPING, Lanes, align_cells, fill_table,
     median_differences,
 )
 from scanpath._ext.simd cimport VD_LANES, aligned_malloc, vd, vd_all, vd_max, vd_one_if_equal
@@ -18,6 +18,10 @@ cpdef enum:
     MULTIMATCH = 3
     MAX_TILE = 128
     VARIANT_PADDING = 4
+
+cdef enum:
+    MOST_SLOTS = 256
+    MOST_GAINS = 65536  # vectors, over all slots
 
 
 cdef struct Matrix:
@@ -70,7 +74,7 @@ cdef void compare_with_lanes(
     elif matrix.metric == FRECHET:
         fill_table(LEASH, lanes, path, n, width)
     elif matrix.metric == SCANMATCH:
-        fill_table(ALIGNMENT, lanes, path, n, width)
+        align_cells(lanes, path, n)
     else:
         fill_table(SACCADES, lanes, path, n, width)
 
@@ -83,7 +87,7 @@ cdef void compare_with_lanes(
         elif matrix.metric == FRECHET:
             values[0] = sqrt(values[0])
         elif matrix.metric == SCANMATCH:
-            values[0] /= matrix.threshold * max(n, m)
+            values[0] = (values[0] + (n + m) * matrix.gap) / (matrix.threshold * max(n, m))
         elif matrix.metric == MULTIMATCH:
             median_differences(
                 lanes, lane, path, n, items_of(matrix, columns[lane]), m, width, ranked, values
@@ -111,13 +115,16 @@ cdef bint fill_tile(const Matrix* matrix, Py_ssize_t tile) noexcept nogil:
     cdef Py_ssize_t n = by_length(matrix, top, top + n_rows, rows)
     cdef Py_ssize_t m = by_length(matrix, left, left + n_columns, columns)
     cdef Py_ssize_t table_size = (n + 1 if matrix.metric == MULTIMATCH else 1) * (m + 1)
-    cdef vd* memory = <vd*> aligned_malloc(
-        (3 * m + table_size + (n + m) * MEASURE_VECTORS) * sizeof(vd)
-    )
+    cdef Py_ssize_t n_slots = matrix.metric == SCANMATCH
+    while 0 < n_slots < min(<Py_ssize_t> MOST_SLOTS, n_rows * n, MOST_GAINS // (m + 1)):
+        n_slots *= 2
+    cdef Py_ssize_t n_vectors = 2 * m + table_size + (n + m) * MEASURE_VECTORS
+    cdef vd* memory = <vd*> aligned_malloc((n_vectors + n_slots * (m + 1)) * sizeof(vd))
     if not memory:
         return False
     cdef Lanes lanes = Lanes(
-        0, memory, memory + m, memory + 2 * m, memory + 3 * m, matrix.threshold, matrix.gap
+        0, memory, memory + m, memory + 2 * m, matrix.threshold - 2 * matrix.gap, n_slots,
+        <double*> (memory + n_vectors), memory + n_vectors + n_slots,
     )
     cdef Py_ssize_t group, first, n_lanes, lane, j, i
     cdef const double* items
@@ -131,6 +138,8 @@ cdef bint fill_tile(const Matrix* matrix, Py_ssize_t tile) noexcept nogil:
             for j in range(lanes.length):
                 (<double*> (lanes.x + j))[lane] = items[j * matrix.width]
                 (<double*> (lanes.y + j))[lane] = items[j * matrix.width + 1]
+        for j in range(n_slots):
+            lanes.keys[2 * j] = -1
         for i in range(first + n_lanes if top == left else n_rows):
             compare_with_lanes(
                 matrix, lanes, columns + first, n_lanes, rows[i], lanes.table + table_size

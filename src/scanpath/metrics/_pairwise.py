@@ -24,7 +24,7 @@ MAX_MULTIMATCH_LENGTH = 5000  # it keeps the whole table of a pair
 
 # Work is counted in cells of the alignment tables.
 _SLICE_WORK = 3e8
-_TILE_WORK = 2e6
+_TILE_WORK = 4e7
 _THREAD_WORK = 1e5
 
 
@@ -184,7 +184,9 @@ def _align(
         return np.full(shape, np.nan)
     out = np.empty(shape)
     pair_work = (len(paths.rows) / (len(paths.offsets) - 1) + 1) ** 2
-    size = min(max(int(math.sqrt(_TILE_WORK / pair_work)) // 4 * 4, 4), kernels.MAX_TILE)
+    # Large tiles reuse more, but the threads need several to share.
+    size = int(min(math.sqrt(_TILE_WORK / pair_work), max(shape[:2]) / 4, kernels.MAX_TILE))
+    size = max(size // 4 * 4, 4)
     n_tiles = -(-shape[0] // size) * -(-shape[1] // size)
     n_threads = count_threads(layout.n_jobs, most=min(n_tiles, out.size * pair_work / _THREAD_WORK))
     stride = max(int(_SLICE_WORK / (pair_work * size**2)), 1) * n_threads
