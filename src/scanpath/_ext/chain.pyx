@@ -6,7 +6,8 @@ from libc.stdlib cimport free, malloc
 
 from scanpath._ext.hmm_model cimport Model, build_chain, invert_cholesky, table_size, view_model
 from scanpath._ext.hmm_passes cimport (
-    Batch, Sequences, add_transitions, backward, batch_size, forward, pack, unpack, view_batch
+    Batch, Sequences, add_transitions, backward, batch_size, finish_log_densities, forward, pack,
+    unpack, view_batch,
 )
 from scanpath._ext.simd cimport (
     VD_LANES, aligned_malloc, flush_subnormals, restore_subnormals, vd
@@ -59,6 +60,7 @@ def smooth(
             for i in range(batch.n_steps * K):
                 batch.emission[i] = batch.points[i] * M_LOG2E
             forward(&batch, &model, K)
+            finish_log_densities(&batch)
             unpack(&batch, batch.log_density, 1, M_LN2, &log_densities[0])
             if learns:
                 backward(&batch, &model, K)

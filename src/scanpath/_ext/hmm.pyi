@@ -10,23 +10,11 @@ CONVERGED: int
 NOT_POSITIVE_DEFINITE: int
 OUT_OF_MEMORY: int
 
-def variances(points: _Floats, out: _Floats) -> None:
-    """Each column's variance, or 1 where it is constant."""
+def accumulate(lengths: _Indices, offsets: _Indices) -> bool:
+    """Fill in where each sequence begins and ends. False unless lengths are from 1 to 2**31."""
 
-def seed(
-    points: _Floats,
-    offsets: _Indices,
-    members: _Indices,
-    bounds: _Indices,
-    subsets: _Indices,
-    n_states: _Indices,
-    uniforms: _Floats,
-    prior_covariance: _Floats,
-    parameters: _Floats,
-    statuses: _Indices,
-    n_threads: int,
-) -> int:
-    """Write a starting model per job into `parameters`, using one uniform per state."""
+def variances(points: _Floats, share: float, out: _Floats) -> None:
+    """Put on the diagonal a share of each column's variance, or of 1 where it is constant."""
 
 def fit(
     points: _Floats,
@@ -40,13 +28,17 @@ def fit(
     transition_count: float,
     max_iter: int,
     tol: float,
+    uniforms: _Floats | None,
     parameters: _Floats,
     scores: _Floats,
     n_iter: _Indices,
     statuses: _Indices,
     n_threads: int,
 ) -> int:
-    """Improve `parameters` in place. A row of `scores` is the log likelihood and log posterior."""
+    """Improve `parameters` in place. A row of `scores` is the log likelihood and log posterior.
+
+    With `uniforms`, one for each job and state, a k-means++ start replaces `parameters` first.
+    """
 
 def infer_states(
     points: _Floats,

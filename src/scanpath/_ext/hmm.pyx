@@ -14,11 +14,11 @@ from scanpath._ext.hmm_model cimport (
     view_model, view_parameters,
 )
 from scanpath._ext.hmm_passes cimport (
-    Batch, Sequences, batch_size, infer, pack, unpack, view_batch, viterbi
+    Batch, Sequences, batch_size, finish_log_densities, infer, pack, unpack, view_batch, viterbi
 )
 from scanpath._ext.hmm_seed cimport seed_model
 from scanpath._ext.simd cimport (
-    VD_LANES, aligned_malloc, flush_subnormals, restore_subnormals, thread_number, vd
+    VD_LANES, aligned_malloc, flush_subnormals, inlined_int, restore_subnormals, thread_number, vd
 )
 
 # Each job ends in a status. Kernels return the highest.
@@ -124,6 +124,7 @@ cdef void sweep_share(
                 batch, &job.model, learn or out.posteriors != NULL, &stats if learn else NULL
             )
         if out.log_densities:
+            finish_log_densities(batch)
             unpack(batch, batch.log_density, 1, M_LN2, out.log_densities)
         if out.posteriors:
             unpack(batch, batch.posterior, K, 1, out.posteriors)
@@ -152,10 +153,11 @@ cdef struct Settings:
     double tol
 
 
-cdef int run_em(
-    Job* job, const Settings* settings, double* likelihood, double* objective, Py_ssize_t* n_iter
+cdef inline inlined_int run_em(
+    Job* job, const Settings* settings, double* likelihood, double* objective, Py_ssize_t* n_iter,
+    Py_ssize_t D,
 ) noexcept nogil:
-    cdef Py_ssize_t K = job.model.n_states, D = job.data.n_features
+    cdef Py_ssize_t K = job.model.n_states
     cdef Parameters stats = view_parameters(job.shares, K, D)
     cdef Outputs nothing = Outputs(NULL, NULL, NULL)
     cdef double previous = -INFINITY
@@ -163,13 +165,13 @@ cdef int run_em(
     n_iter[0] = 0
     while True:
         last = n_iter[0] == settings.max_iter
-        if not build_tables(&job.model):
+        if not build_tables(&job.model, D):
             return NOT_POSITIVE_DEFINITE
         likelihood[0] = sweep(job, not last, &nothing)
         if not isfinite(likelihood[0]):
             return NOT_POSITIVE_DEFINITE
         if last or settings.tol > 0:
-            objective[0] = likelihood[0] + log2_prior(&job.model, &settings.prior) * M_LN2
+            objective[0] = likelihood[0] + log2_prior(&job.model, &settings.prior, D) * M_LN2
             if settings.tol > 0 and objective[0] - previous < settings.tol * job.n_points:
                 return CONVERGED
             previous = objective[0]
@@ -192,27 +194,42 @@ cdef struct Jobs:
     double* scores
     Py_ssize_t* n_iter
     Py_ssize_t* statuses
+    const double* uniforms    # NULL to start from `parameters`
+    Py_ssize_t n_uniforms     # per job
+
+
+cdef inline inlined_int finish_job(
+    const Jobs* jobs, Py_ssize_t i, Job* job, Py_ssize_t n_members, Py_ssize_t D
+) noexcept nogil:
+    if jobs.uniforms and not seed_model(
+        &jobs.data, job.members, n_members, jobs.n_states[i], D,
+        jobs.uniforms + i * jobs.n_uniforms, jobs.settings.prior.covariance,
+        job.model.parameters.startprob,
+    ):
+        return OUT_OF_MEMORY
+    if jobs.settings:
+        return run_em(
+            job, jobs.settings, jobs.scores + 2 * i, jobs.scores + 2 * i + 1, jobs.n_iter + i, D
+        )
+    if not build_tables(&job.model, D):
+        return NOT_POSITIVE_DEFINITE
+    jobs.scores[i] = sweep(job, False, &jobs.out)
+    return FINISHED
 
 
 cdef void run_job(const Jobs* jobs, Py_ssize_t i, int n_threads) noexcept nogil:
     cdef Job job
-    cdef int status = FINISHED
     cdef Py_ssize_t first = jobs.bounds[jobs.subsets[i]], end = jobs.bounds[jobs.subsets[i] + 1]
     if not open_job(
         &job, &jobs.data, jobs.members + first, end - first, jobs.parameters + i * jobs.row_size,
         jobs.n_states[i], n_threads,
     ):
-        status = OUT_OF_MEMORY
-    elif jobs.settings:
-        status = run_em(
-            &job, jobs.settings, jobs.scores + 2 * i, jobs.scores + 2 * i + 1, jobs.n_iter + i
-        )
-    elif build_tables(&job.model):
-        jobs.scores[i] = sweep(&job, False, &jobs.out)
+        jobs.statuses[i] = OUT_OF_MEMORY
+    elif jobs.data.n_features == 2:  # a literal size makes the compiler unroll a copy for gaze
+        jobs.statuses[i] = finish_job(jobs, i, &job, end - first, 2)
     else:
-        status = NOT_POSITIVE_DEFINITE
+        jobs.statuses[i] = finish_job(jobs, i, &job, end - first, jobs.data.n_features)
     close_job(&job)
-    jobs.statuses[i] = status
 
 
 cdef void run_jobs(const Jobs* jobs, Py_ssize_t n_jobs, int n_threads) noexcept nogil:
@@ -232,7 +249,17 @@ cdef Py_ssize_t highest(const Py_ssize_t[::1] statuses):
     return status
 
 
-def variances(const double[:, ::1] points, double[::1] out):
+def accumulate(const Py_ssize_t[::1] lengths, Py_ssize_t[::1] offsets):
+    cdef Py_ssize_t i
+    offsets[0] = 0
+    for i in range(lengths.shape[0]):
+        if lengths[i] < 1 or (lengths[i] - 1) >> 31:
+            return False
+        offsets[i + 1] = offsets[i] + lengths[i]
+    return True
+
+
+def variances(const double[:, ::1] points, double share, double[:, ::1] out):
     cdef Py_ssize_t n = points.shape[0], i, d
     cdef double offset, total, squares
     with nogil:
@@ -242,34 +269,16 @@ def variances(const double[:, ::1] points, double[::1] out):
                 offset = points[i, d] - points[0, d]  # exactly zero in a constant column
                 total += offset
                 squares += offset * offset
-            out[d] = (squares - total * total / n) / n
-            if out[d] <= 0:
-                out[d] = 1
-
-
-def seed(
-    const double[:, ::1] points, const Py_ssize_t[::1] offsets, const Py_ssize_t[::1] members,
-    const Py_ssize_t[::1] bounds, const Py_ssize_t[::1] subsets, const Py_ssize_t[::1] n_states,
-    const double[:, ::1] uniforms, const double[:, ::1] prior_covariance,
-    double[:, ::1] parameters, Py_ssize_t[::1] statuses, int n_threads,
-):
-    cdef Sequences data = Sequences(&points[0, 0], &offsets[0], points.shape[1])
-    cdef Py_ssize_t job, first
-    for job in prange(subsets.shape[0], nogil=True, num_threads=n_threads, schedule="dynamic"):
-        first = bounds[subsets[job]]
-        statuses[job] = FINISHED if seed_model(
-            &data, &members[first], bounds[subsets[job] + 1] - first, n_states[job],
-            &uniforms[job, 0], &prior_covariance[0, 0], &parameters[job, 0],
-        ) else OUT_OF_MEMORY
-    return highest(statuses)
+            squares = (squares - total * total / n) / n
+            out[d, d] = share * (1 if squares <= 0 else squares)
 
 
 def fit(
     const double[:, ::1] points, const Py_ssize_t[::1] offsets, const Py_ssize_t[::1] members,
     const Py_ssize_t[::1] bounds, const Py_ssize_t[::1] subsets, const Py_ssize_t[::1] n_states,
     const double[:, ::1] prior_covariance, double covariance_weight, double transition_count,
-    Py_ssize_t max_iter, double tol, double[:, ::1] parameters, double[:, ::1] scores,
-    Py_ssize_t[::1] n_iter, Py_ssize_t[::1] statuses, int n_threads,
+    Py_ssize_t max_iter, double tol, const double[:, ::1] uniforms, double[:, ::1] parameters,
+    double[:, ::1] scores, Py_ssize_t[::1] n_iter, Py_ssize_t[::1] statuses, int n_threads,
 ):
     cdef Settings settings = Settings(
         Prior(&prior_covariance[0, 0], covariance_weight, transition_count), max_iter, tol
@@ -277,8 +286,10 @@ def fit(
     cdef Jobs jobs = Jobs(
         Sequences(&points[0, 0], &offsets[0], points.shape[1]), &members[0], &bounds[0],
         &subsets[0], &n_states[0], &parameters[0, 0], parameters.shape[1], &settings,
-        Outputs(NULL, NULL, NULL), &scores[0, 0], &n_iter[0], &statuses[0],
+        Outputs(NULL, NULL, NULL), &scores[0, 0], &n_iter[0], &statuses[0], NULL, 0,
     )
+    if uniforms is not None:
+        jobs.uniforms, jobs.n_uniforms = &uniforms[0, 0], uniforms.shape[1]
     with nogil:
         run_jobs(&jobs, subsets.shape[0], n_threads)
     return highest(statuses)
@@ -293,7 +304,7 @@ def infer_states(
     cdef Jobs jobs = Jobs(
         Sequences(&points[0, 0], &offsets[0], points.shape[1]), &members[0], &bounds[0],
         &subsets[0], &n_states[0], <double*> &parameters[0, 0], parameters.shape[1], NULL,
-        Outputs(NULL, NULL, NULL), &scores[0], NULL, &statuses[0],
+        Outputs(NULL, NULL, NULL), &scores[0], NULL, &statuses[0], NULL, 0,
     )
     if log_densities is not None:
         jobs.out.log_densities = &log_densities[0]

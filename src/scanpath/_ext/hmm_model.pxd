@@ -2,7 +2,9 @@
 
 from libc.math cimport M_LOG2E, M_PI, log2, sqrt
 
-from scanpath._ext.simd cimport VD_LANES, vd, vd_all, vd_log2, vd_sum
+from scanpath._ext.simd cimport (
+    VD_LANES, inlined_bint, inlined_void, vd, vd_all, vd_log2, vd_max, vd_sum
+)
 
 cdef extern from *:
     """
@@ -75,7 +77,9 @@ cdef inline Model view_model(double* row, Py_ssize_t K, Py_ssize_t D, vd* tables
     return model
 
 
-cdef inline bint invert_cholesky(const double* matrix, double* out, Py_ssize_t D) noexcept nogil:
+cdef inline inlined_bint invert_cholesky(
+    const double* matrix, double* out, Py_ssize_t D
+) noexcept nogil:
     """Fill the lower triangle of `out` with the inverse Cholesky factor, if there is one."""
     cdef Py_ssize_t i, j, k
     cdef double rest
@@ -109,9 +113,9 @@ cdef inline void build_chain(Model* model) noexcept nogil:
             model.backward[j * K + k] = model.onward[k * K + j]
 
 
-cdef inline bint build_tables(Model* model) noexcept nogil:
+cdef inline inlined_bint build_tables(Model* model, Py_ssize_t D) noexcept nogil:
     """Derive the tables from the parameters. False if a covariance is not positive definite."""
-    cdef Py_ssize_t K = model.n_states, D = model.n_features, i, j, k
+    cdef Py_ssize_t K = model.n_states, i, j, k
     cdef const Parameters* p = &model.parameters
     cdef double log_norm, diagonal
     build_chain(model)
@@ -134,19 +138,24 @@ cdef inline bint build_tables(Model* model) noexcept nogil:
     return True
 
 
-cdef inline double log2_prior(const Model* model, const Prior* prior) noexcept nogil:
+cdef inline double log2_prior(const Model* model, const Prior* prior, Py_ssize_t D) noexcept nogil:
     """The log2 prior density, up to a constant. Reads the tables."""
-    cdef Py_ssize_t K = model.n_states, D = model.n_features, i, j, k, m
+    cdef Py_ssize_t K = model.n_states, i, j, k, m
     cdef const double* probabilities = model.parameters.startprob  # the transitions follow
     cdef const double* row
-    cdef double lanes[VD_LANES]
-    cdef double gaussians = 0
-    cdef vd logs = vd_all(0)
-    for m in range((K + K * K + VD_LANES - 1) // VD_LANES):
-        for j in range(VD_LANES):
-            i = m * VD_LANES + j
-            lanes[j] = max(probabilities[i], MIN_PROBABILITY) if i < K + K * K else 1.0
-        logs += vd_log2((<vd*> lanes)[0])
+    cdef Py_ssize_t n = K + K * K, whole = n - n % (3 * VD_LANES)
+    cdef double gaussians = 0, rest = 0, product = 1
+    cdef vd logs = vd_all(0), products
+    # Three probabilities share a logarithm; more could underflow.
+    for m in range(whole // (3 * VD_LANES)):
+        products = vd_all(1)
+        for j in range(3):
+            products *= vd_max((<const vd*> probabilities)[3 * m + j], vd_all(MIN_PROBABILITY))
+        logs += vd_log2(products)
+    for m in range(whole, n):
+        product *= max(probabilities[m], MIN_PROBABILITY)
+        if m % 3 == 2 or m == n - 1:
+            rest, product = rest + log2(product), 1
     for k in range(K):
         gaussians += model.log_norm[k]
         for m in range(D):
@@ -154,7 +163,7 @@ cdef inline double log2_prior(const Model* model, const Prior* prior) noexcept n
             for i in range(m + 1):
                 for j in range(m + 1):
                     gaussians -= row[i * VD_LANES] * prior.covariance[i * D + j] * row[j * VD_LANES]
-    return prior.transition_count * vd_sum(logs) + prior.covariance_weight * gaussians
+    return prior.transition_count * (vd_sum(logs) + rest) + prior.covariance_weight * gaussians
 
 
 cdef inline void normalize_counts(
@@ -170,7 +179,7 @@ cdef inline void normalize_counts(
             out[k] = (counts[k] + pseudo_count) * total
 
 
-cdef inline void maximize(
+cdef inline inlined_void maximize(
     Parameters* p, Parameters* stats, const Prior* prior, Py_ssize_t K, Py_ssize_t D
 ) noexcept nogil:
     """The M step. Moments are about the old means, which keeps far-off clusters accurate."""

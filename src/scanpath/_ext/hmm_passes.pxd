@@ -5,7 +5,7 @@ from libc.math cimport INFINITY
 
 from scanpath._ext.hmm_model cimport Model, Parameters
 from scanpath._ext.simd cimport (
-    VD_LANES, inlined_void, vd, vd_all, vd_exp2, vd_log2, vd_max, vd_sum
+    VD_LANES, inlined_void, vd, vd_all, vd_exp2, vd_if_above, vd_log2, vd_max, vd_sum
 )
 
 cdef enum:
@@ -30,7 +30,7 @@ cdef struct Batch:
     vd* alpha         # (T, K) unnormalised
     vd* posterior     # (T, K)
     vd* scale         # (T,) 1 / sum of alpha
-    vd* log_density   # (T,) of each point given those before it
+    vd* log_density   # (T,) the best emission; once finished, given the points before
     vd* scratch
 
 
@@ -206,8 +206,24 @@ cdef inline inlined_void forward(Batch* batch, const Model* model, Py_ssize_t K)
         b.scale[t] = 1 / total
         carried = b.scale[t] * b.follows[t + 1]
 
-    for t in range(T):
-        b.log_density[t] = (b.log_density[t] - vd_log2(b.scale[t])) * b.real[t]
+
+cdef inline void finish_log_densities(Batch* batch) noexcept nogil:
+    """Follows `forward`, where each point's own density is wanted."""
+    cdef Py_ssize_t t
+    for t in range(batch.n_steps):
+        batch.log_density[t] -= vd_log2(batch.scale[t])
+
+
+cdef inline double log2_likelihood(const Batch* batch) noexcept nogil:
+    """Follows `forward`. Three scales share a logarithm; more could overflow."""
+    cdef Py_ssize_t t
+    cdef vd total = vd_all(0), product = vd_all(1)
+    for t in range(batch.n_steps):
+        total += batch.log_density[t] * batch.real[t]
+        product *= vd_if_above(batch.real[t], vd_all(0), batch.scale[t], vd_all(1))
+        if t % 3 == 2:
+            total, product = total - vd_log2(product), vd_all(1)
+    return vd_sum(total - vd_log2(product))
 
 
 cdef inline inlined_void backward(Batch* batch, const Model* model, Py_ssize_t K) noexcept nogil:
@@ -345,8 +361,7 @@ cdef inline double infer(
     Batch* batch, const Model* model, bint smooth, Parameters* stats
 ) noexcept nogil:
     """Return the batch's log2 likelihood. `stats` is NULL, or is added to and needs `smooth`."""
-    cdef Py_ssize_t t, K = model.n_states
-    cdef vd total = vd_all(0)
+    cdef Py_ssize_t K = model.n_states
     # A literal size makes the compiler unroll a copy of the passes for it.
     if K == 2:
         infer_with(batch, model, smooth, stats, 2)
@@ -368,9 +383,7 @@ cdef inline double infer(
         infer_with(batch, model, smooth, stats, 10)
     else:
         infer_with(batch, model, smooth, stats, K)
-    for t in range(batch.n_steps):
-        total += batch.log_density[t]
-    return vd_sum(total)
+    return log2_likelihood(batch)
 
 
 cdef inline void unpack(

@@ -6,16 +6,26 @@ from libc.string cimport memcpy, memset
 
 from scanpath._ext.hmm_model cimport Parameters, Prior, maximize, parameter_size, view_parameters
 from scanpath._ext.hmm_passes cimport Sequences
+from scanpath._ext.simd cimport VD_LANES, inlined_bint, vd, vd_all, vd_sum
 
 
 cdef inline Py_ssize_t draw(const double* weights, Py_ssize_t n, double uniform) noexcept nogil:
-    cdef Py_ssize_t i
-    cdef double total = 0, running = 0
-    for i in range(n):
-        total += weights[i]
-    for i in range(n - 1):
-        running += weights[i]
-        if running > uniform * total:
+    cdef Py_ssize_t i, first = 0, n_vectors = n // VD_LANES
+    cdef vd sums = vd_all(0)
+    for i in range(n_vectors):
+        sums += (<const vd*> weights)[i]
+    cdef double rest = vd_sum(sums), part
+    for i in range(n_vectors * VD_LANES, n):
+        rest += weights[i]
+    rest *= uniform
+    while first + VD_LANES < n:  # skip a vector at a time
+        part = vd_sum((<const vd*> (weights + first))[0])
+        if part > rest:
+            break
+        rest, first = rest - part, first + VD_LANES
+    for i in range(first, n - 1):
+        rest -= weights[i]
+        if rest < 0:
             return i
     return n - 1
 
@@ -37,12 +47,12 @@ cdef inline void claim_nearest(
         nearest[i] = min(nearest[i], squares[i])
 
 
-cdef inline bint seed_model(
+cdef inline inlined_bint seed_model(
     const Sequences* data, const Py_ssize_t* members, Py_ssize_t n_members, Py_ssize_t K,
-    const double* uniforms, const double* prior_covariance, double* row,
+    Py_ssize_t D, const double* uniforms, const double* prior_covariance, double* row,
 ) noexcept nogil:
     """Each state takes the points nearest to its centre. False if memory ran out."""
-    cdef Py_ssize_t D = data.n_features, n = 0, m, i, k, d, e, source
+    cdef Py_ssize_t n = 0, m, i, k, d, e, source
     cdef Py_ssize_t size = parameter_size(K, D) + K
     for m in range(n_members):
         n += data.offsets[members[m] + 1] - data.offsets[members[m]]

@@ -80,10 +80,9 @@ def check_sequences(X: ArrayLike, lengths: ArrayLike | None) -> tuple[Floats, In
 
 def check_lengths(lengths: ArrayLike) -> Indices:
     lengths = check_array("lengths", lengths, ("n_sequences",), np.intp)
-    if not lengths.size or np.count_nonzero((lengths - 1) >> 31):  # negative or huge
+    offsets = np.empty(len(lengths) + 1, np.intp)
+    if not lengths.size or not _ext.hmm.accumulate(lengths, offsets):
         raise InputError(f"lengths must be one or more numbers from 1 to 2**31; got {lengths}.")
-    offsets = np.zeros(len(lengths) + 1, np.intp)
-    np.add.accumulate(lengths, out=offsets[1:])
     return offsets
 
 
@@ -114,9 +113,8 @@ def check_settings(
 ) -> Settings:
     n_features = points.shape[1]
     if covariance_prior is None:
-        variances = np.empty(n_features)
-        _ext.hmm.variances(points, variances)
-        prior = np.diag(1e-3 * variances)
+        prior = np.zeros((n_features, n_features))
+        _ext.hmm.variances(points, 1e-3, prior)
     elif np.ndim(covariance_prior) == 0:
         prior = np.eye(n_features) * check_float("covariance_prior", covariance_prior)
     else:
@@ -131,37 +129,34 @@ def check_settings(
     )
 
 
-def seed(jobs: Jobs, settings: Settings, rng: np.random.Generator, n_jobs: int | None) -> Floats:
-    """A k-means++ start for each job, from its own subset alone."""
-    n_models, most_states = len(jobs.subsets), max(jobs.n_states.tolist())
-    parameters = np.zeros((n_models, row_size(most_states, jobs.points.shape[1])))
-    statuses = np.empty(n_models, np.intp)
-    uniforms = rng.random((n_models, most_states))
-    n_threads = count_threads(n_jobs, most=min(n_models, n_models * len(jobs.points) / 5000))
-    _check(
-        _ext.hmm.seed(*jobs, uniforms, settings.covariance_prior, parameters, statuses, n_threads)
-    )
-    return parameters
-
-
 def run_em(
-    jobs: Jobs, parameters: Floats, settings: Settings, n_jobs: int | None, progress: Progress
+    jobs: Jobs,
+    start: Floats | np.random.Generator,
+    settings: Settings,
+    n_jobs: int | None,
+    progress: Progress,
 ) -> Outcome:
-    """Improve `parameters` in place."""
+    """Improve rows of parameters in place, or k-means++ starts drawn from each job's own subset."""
+    if isinstance(start, np.ndarray):
+        parameters, uniforms = start, None
+    else:
+        uniforms = start.random((len(jobs.subsets), max(jobs.n_states.tolist())))
+        parameters = np.zeros((len(uniforms), row_size(uniforms.shape[1], jobs.points.shape[1])))
     kernels, n_models = _ext.hmm, len(parameters)
     scores = np.empty((n_models, 2))
     n_iter, statuses = np.empty(n_models, np.intp), np.empty(n_models, np.intp)
     with track(progress, "Fitting HMMs", n_models) as advance:
         for part, work in _slices(jobs, parameters.shape[1], settings.max_iter, n_jobs):
-            n_threads = count_threads(n_jobs, most=work * min(settings.max_iter, 10) / _THREAD_WORK)
+            n_passes = min(settings.max_iter + 1, 10)
+            n_threads = count_threads(n_jobs, most=work * n_passes / _THREAD_WORK)
             # Only a lone job is ever resumed, which repeats one forward pass.
             lone = part.stop - part.start == 1
             stride = max(3, int(_SLICE_WORK / work)) if lone else settings.max_iter + 1
             for done in range(0, settings.max_iter or 1, stride):
                 status = kernels.fit(
                     *jobs.take(part), *settings[:3], min(settings.max_iter - done, stride),
-                    settings.tol, parameters[part], scores[part], n_iter[part], statuses[part],
-                    n_threads,
+                    settings.tol, None if done or uniforms is None else uniforms[part],
+                    parameters[part], scores[part], n_iter[part], statuses[part], n_threads,
                 )  # fmt: skip
                 _check(status)
                 n_iter[part.start] += done

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -95,10 +96,8 @@ def fit_many(
     (3, 2)
     """
     points, offsets = _jobs.check_sequences(X, lengths)
-    sizes = tuple(
-        check_int("n_states", size, high=_jobs.MAX_STATES)
-        for size in np.array(n_states, object, ndmin=1)
-    )
+    listed: Any = n_states if np.iterable(n_states) else [n_states]
+    sizes = tuple([check_int("n_states", size, high=_jobs.MAX_STATES) for size in listed])
     if not sizes:
         raise InputError("n_states must list at least one size; got none.")
     n_init = check_int("n_init", n_init, high=10_000)
@@ -106,20 +105,16 @@ def fit_many(
         points, covariance_prior, covariance_prior_weight, transition_prior, max_iter, tol
     )
     jobs = _every_job(points, offsets, subsets, sizes, n_init)
-    starts = _jobs.seed(jobs, settings, check_random_state(random_state), n_jobs)
-    outcome = _jobs.run_em(jobs, starts, settings, n_jobs, progress)
+    outcome = _jobs.run_em(jobs, check_random_state(random_state), settings, n_jobs, progress)
 
-    posteriors = outcome.log_posterior.reshape(-1, n_init)
-    best = posteriors.argmax(axis=1) + np.arange(0, posteriors.size, n_init)
-    best = best.reshape(-1, len(sizes))
-    return HMMFits(
-        sizes,
-        points.shape[1],
-        outcome.log_likelihood[best],
-        outcome.n_iter[best],
-        outcome.converged[best],
-        outcome.parameters[best],
-    )
+    kept: tuple[np.ndarray, ...]
+    kept = outcome.log_likelihood, outcome.n_iter, outcome.converged, outcome.parameters
+    if n_init > 1:
+        best = outcome.log_posterior.reshape(-1, n_init).argmax(axis=1)
+        best += np.arange(0, len(jobs.subsets), n_init)
+        kept = tuple(part.take(best, axis=0) for part in kept)
+    grids: list[Any] = [part.reshape(-1, len(sizes), *part.shape[1:]) for part in kept]
+    return HMMFits(sizes, points.shape[1], *grids)
 
 
 def log_densities_under(
@@ -153,5 +148,7 @@ def _every_job(
 ) -> _jobs.Jobs:
     """Jobs in the order (subset, size, restart)."""
     members, bounds = _jobs.check_subsets(subsets, offsets)
-    subset, size = np.divmod(np.arange((len(bounds) - 1) * len(sizes)).repeat(n_init), len(sizes))
-    return _jobs.Jobs(points, offsets, members, bounds, subset, np.array(sizes, np.intp)[size])
+    n_subsets = len(bounds) - 1
+    subset = np.arange(n_subsets).repeat(len(sizes) * n_init)
+    n_states = np.array(sizes * n_subsets, np.intp).repeat(n_init)
+    return _jobs.Jobs(points, offsets, members, bounds, subset, n_states)
