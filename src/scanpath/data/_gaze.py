@@ -23,6 +23,7 @@ ONSET = "onset_ms"
 NO_POSITION = "without a position"
 DEFAULT_TASK = "default"
 FIRST_FIXATIONS = ("free", "imposed")
+_BLOCK = 2**15
 
 
 class Reading(NamedTuple):
@@ -461,7 +462,9 @@ def ragged_range(starts: NDArray[np.intp], lengths: NDArray[np.intp]) -> NDArray
     """The ranges that begin at `starts`, end to end."""
     ends = np.cumsum(lengths)
     values = np.repeat(starts - ends + lengths, lengths)
-    values += np.arange(len(values))
+    for first in range(0, len(values), _BLOCK):  # a second array of the whole size costs far more
+        block = values[first : first + _BLOCK]
+        block += np.arange(first, first + len(block))
     return values
 
 

@@ -19,7 +19,7 @@ def as_text(value: Any) -> str:
 
 
 def _sort_key(value: Any) -> tuple[int, Any]:
-    if pd.isna(value):
+    if not isinstance(value, str) and pd.isna(value):
         return 2, 0
     return (0, value) if isinstance(value, int | float) else (1, str(value))
 

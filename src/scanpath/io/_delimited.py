@@ -136,9 +136,11 @@ class Delimited(NamedTuple):
             types = dict.fromkeys(range(n_cells), "large_string[pyarrow]") | types
         with self._body() as stream:
             source: Any = stream
-            if self.line == 1 and self.file.is_plain:  # pandas can share a path among threads
+            # pandas can share a path among threads, if it has no more than a header to skip.
+            first = next(_leading_rows(self.file.head, self.delimiter))
+            if self.line == 1 and self.file.is_plain and len(first) == n_cells:
                 source = self.file.path.absolute()
-                options |= {"skiprows": 1, "compression": None}
+                options |= {"header": 0, "compression": None}
             cells = self._parse(source, n_cells, types, **options)
         # pandas' own "category" would turn 007 into 7.
         texts = [i for i in cells if i not in numeric]
@@ -174,16 +176,18 @@ class Delimited(NamedTuple):
         return True
 
     def _parse(self, source: Any, n_cells: int, types: dict[int, Any], **options: Any) -> Any:
-        all_types: Any = dict.fromkeys(range(n_cells), "object") | types
+        options = {
+            "header": None,
+            "dtype": dict.fromkeys(range(n_cells), "object") | types,
+        } | options
         return pd.read_csv(
             source,
             sep=self.delimiter,
-            header=None,
             names=range(n_cells),
             index_col=False,
-            dtype=all_types,
             keep_default_na=False,
-            skipinitialspace=True,
+            # This slows pandas by half, and other leading spaces are stripped later.
+            skipinitialspace=self.delimiter == " " or self.file.may_hold(' "'),
             skip_blank_lines=False,  # keeps rows in step with `_records`
             **options,
         )

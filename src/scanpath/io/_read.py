@@ -150,6 +150,7 @@ def read(
         row["size"] = stated_size(row, options.image_size)
     place(rows, known, options, notes)
     clean(rows, options)
+    n_rows = len(rows.frame)
     paths = arrange(rows.frame, rows.details, rows.where, notes)
     first = options.first_fixation or settings.first_fixation or rows.format.first_fixation
     first = _settle_first_fixation(paths, first)
@@ -158,7 +159,7 @@ def read(
     names = paths.keys["stimulus"].unique().tolist()
     fallback = extent(x, y) if any(known[name]["size"] is None for name in names) else (1, 1)
     stimuli = {n: settle(n, known[n], options.pixels_per_degree, fallback) for n in names}
-    rows.left_out[NO_POSITION] += len(rows.frame) - len(x) - rows.n_blanked
+    rows.left_out[NO_POSITION] += n_rows - len(x) - rows.n_blanked
     reading = _record(rows, settings.reading, (unseen | known.keys()) - stimuli.keys(), known)
     data = paths.wrap(stimuli, first, reading)
     _check_coordinates(data)

@@ -22,7 +22,7 @@ def arrange(
     """Sort the rows that have a position into scanpaths.
 
     `frame` has a default index and categorical labels, and `where` describes one of its rows.
-    `details` may give each row's "@time" and "@file".
+    Its columns are taken out of it. `details` may give each row's "@time" and "@file".
     """
     order, first, scattered = _group(frame)
     if "@file" in details and "index" not in frame:  # a scanpath never runs on into the next file
@@ -53,15 +53,17 @@ def arrange(
         )
     keys = _keys(frame[[name for name in KEYS if name in frame]].take(order[starts]))
 
-    names = [name for name in frame.columns if name not in (*KEYS, "index")]
-    arrays = [frame[name].to_numpy() for name in names]
-    n_jobs = count_threads(None, most=len(frame) // 500_000)
-    with ThreadPoolExecutor(n_jobs) as pool:
-        columns = dict(zip(names, pool.map(lambda array: array[order], arrays), strict=True))
+    # Each column is freed once it is sorted, so the next can have its memory.
+    arrays = {name: frame.pop(name) for name in list(frame)}
+    arrays = {name: cells for name, cells in arrays.items() if name not in (*KEYS, "index")}
+    names = list(arrays)
+    with ThreadPoolExecutor(count_threads(None, most=len(order) // 500_000)) as pool:
+        taken = pool.map(lambda name: arrays.pop(name).to_numpy().take(order), names)
+        columns = dict(zip(names, taken, strict=True))
     if index is None:
         index = ragged_range(np.zeros_like(starts), lengths)
     else:
-        columns[GAP] |= _skips(index, first)
+        columns[GAP][_skips(index, starts, lengths)] = True
     columns = {"index": index} | columns
 
     unplaced = np.isnan(columns["x"]) | np.isnan(columns["y"])
@@ -99,8 +101,9 @@ def _changes(*columns: NDArray[Any]) -> NDArray[np.bool_]:
     return changes
 
 
-def _natural_ranks(names: list[str]) -> NDArray[np.intp]:
-    return np.argsort(sorted(range(len(names)), key=lambda i: natural_key(names[i])))
+def _natural_ranks(names: list[str]) -> NDArray[np.unsignedinteger]:
+    ranks = np.argsort(sorted(range(len(names)), key=lambda i: natural_key(names[i])))
+    return ranks.astype(np.min_scalar_type(len(names)))  # narrow integers get a radix sort
 
 
 def _group(frame: pd.DataFrame) -> tuple[NDArray[np.intp], NDArray[np.bool_], bool]:
@@ -108,12 +111,9 @@ def _group(frame: pd.DataFrame) -> tuple[NDArray[np.intp], NDArray[np.bool_], bo
     labels = [frame[name].array for name in KEYS if name in frame]
     # Sorting blocks of adjacent rows is far quicker than sorting rows.
     starts, lengths = _runs(_changes(*(label.codes for label in labels)))
-    ranks = np.array(
-        [_natural_ranks(label.categories.tolist())[label.codes[starts]] for label in labels]
-    )
-    # Narrow integers get a radix sort.
-    blocks = np.lexsort([rank.astype(np.min_scalar_type(rank.max())) for rank in ranks[::-1]])
-    starts, lengths, new = starts[blocks], lengths[blocks], _changes(*ranks[:, blocks])
+    ranks = [_natural_ranks(label.categories.tolist())[label.codes[starts]] for label in labels]
+    blocks = np.lexsort(ranks[::-1])
+    starts, lengths, new = starts[blocks], lengths[blocks], _changes(*(r[blocks] for r in ranks))
     first = np.zeros(len(frame), dtype=bool)
     first[(np.cumsum(lengths) - lengths)[new]] = True
     return ragged_range(starts, lengths), first, not new.all()
@@ -126,7 +126,7 @@ def _follow_index(
     where: Callable[[int], str],
 ) -> tuple[NDArray[np.intp], NDArray[np.bool_], NDArray[np.int64]]:
     """Sort each group by its index or, where the index repeats, split it into viewings."""
-    index = frame["index"].to_numpy()[order]
+    index = frame["index"].to_numpy().take(order)
     falls = np.append(False, index[1:] <= index[:-1]) & ~first
     if not falls.any():
         return order, first, index
@@ -185,15 +185,19 @@ def _follow_time(
     return order
 
 
-def _skips(index: NDArray[np.int64], first: NDArray[np.bool_]) -> NDArray[np.bool_]:
-    """Mark the rows before which the index shows that a fixation was taken out."""
-    skips = np.append(False, np.diff(index) > 1) & ~first
-    if 2 * np.count_nonzero(skips) > np.count_nonzero(
-        ~first
-    ):  # times, or 10, 20, 30: an order but not a count
-        return np.zeros_like(first)
-    openings = index[first]
+def _skips(
+    index: NDArray[np.int64],
+    starts: NDArray[np.intp],
+    lengths: NDArray[np.intp],
+) -> NDArray[np.intp]:
+    """The rows before which the index shows that a fixation was taken out."""
+    openings = index[starts]
+    sparse = index[starts + lengths - 1] - openings >= lengths
+    rows = ragged_range(starts[sparse] + 1, lengths[sparse] - 1)
+    skips = rows[index[rows] - index[rows - 1] > 1]
+    if 2 * len(skips) > len(index) - len(starts):  # times, or 10, 20, 30: an order but not a count
+        return skips[:0]
     base = openings.min()
     if base in (0, 1) and 2 * (openings == base).sum() > len(openings):  # not a running count
-        skips[first] = openings > base
+        return np.append(skips, starts[openings > base])
     return skips

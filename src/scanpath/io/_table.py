@@ -201,7 +201,8 @@ class Table:
                 clear = np.array(["," not in text for text in texts], bool)
                 self.require(name, clear[codes], "free of a comma that may be decimal or thousands")
             values = np.array(parsed, dtype=np.float64)[codes]
-        self.require(name, ~(abs(values) > MAX_NUMBER), "a finite number, or blank")
+        if not -MAX_NUMBER <= values.min(initial=0) <= values.max(initial=0) <= MAX_NUMBER:
+            self.require(name, ~(abs(values) > MAX_NUMBER), "a finite number, or blank")
         typed = self._delimiter and not self.is_ours and name not in self._computed
         if typed and name in ("x", "y", "duration_ms"):
             self.require(name, ~_thousands(values), "free of a point that may mark thousands")
@@ -257,7 +258,8 @@ class Table:
         except TypeError:
             single = self._cells[name].map(pd.api.types.is_scalar).to_numpy(bool)
             self._refuse(name, int(single.argmin()), "a single value")
-        texts = ["" if pd.isna(value) else plain(as_text(value)) for value in found.tolist()]
+        cells = zip(found.tolist(), pd.isna(found).tolist(), strict=True)
+        texts = ["" if missing else plain(as_text(value)) for value, missing in cells]
         if self._delimiter:
             texts = [restore(text) for text in texts]
         merged, distinct = pd.factorize(np.array(texts, dtype=object))

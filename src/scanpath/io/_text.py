@@ -74,6 +74,15 @@ class TextFile:
         except UnicodeError:
             raise self.not_text() from None
 
+    def may_hold(self, text: str) -> bool:
+        """False if a search of the bytes rules out this ASCII text."""
+        with open_bytes(self.path) as file:
+            while self.is_plain and (block := file.read(_BLOCK) + file.readline()):
+                # Single bytes are found far faster.
+                if all(code in block for code in text.encode()) and text.encode() in block:
+                    return True
+        return not self.is_plain
+
     def ends_a_line(self) -> bool:
         with open_bytes(self.path) as file:
             file.seek(max(self.path.stat().st_size - 4, 0))
