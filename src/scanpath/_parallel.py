@@ -1,4 +1,4 @@
-"""Thread counts, and ordered maps over joblib."""
+"""Thread counts, and ordered maps over threads or a joblib backend."""
 
 import contextlib
 import functools
@@ -94,12 +94,14 @@ def parallel_map(
     description: str = "",
     local: bool = False,
 ) -> Iterator[Result]:
-    """Yield `function(item)` in order, so that sums over the results do not depend on `n_jobs`.
+    """Yield `function(item)` in order, so that neither sums nor errors depend on `n_jobs`.
 
     `local` keeps the work off a cluster, for a function with side effects or much data behind it.
     """
     n_threads = count_threads(n_jobs, most=len(items))
-    with serial_blas, track(progress, description, len(items)) as advance:
+    with contextlib.ExitStack() as stack:
+        stack.enter_context(serial_blas)
+        advance = stack.enter_context(track(progress, description, len(items)))
         if not local and on_cluster(n_jobs):
             from ._cluster import over_cluster
 
@@ -107,10 +109,9 @@ def parallel_map(
         elif n_threads == 1:
             results = map(function, items)
         else:
-            from joblib import Parallel, delayed
+            from multiprocessing.pool import ThreadPool  # unlike joblib, it keeps errors in order
 
-            pool = Parallel(n_threads, backend="threading", return_as="generator")
-            results = pool(delayed(function)(item) for item in items)
+            results = stack.enter_context(ThreadPool(n_threads)).imap(function, items)
         for result in results:
             advance(1)
             yield result
