@@ -164,6 +164,28 @@ def test_a_bar_on_a_flat_background_moves(axes):
     assert along > 0.01 > abs(across)
 
 
+def test_a_small_blob_moves_among_noise(rng):
+    y, x = np.mgrid[:120, :160]
+
+    def shift(dx, dy):
+        squares = [(x - 70 - dx * t) ** 2 + (y - 50 - dy * t) ** 2 for t in range(8)]
+        frames = 60 + 150 * np.exp(-np.array(squares) / 50) + rng.normal(0, 8, (8, 120, 160))
+        flow = MotionFeatures(rescale=False)(frames.clip(0, 255).astype(np.uint8)).dynamics
+        return flow[:, [0, 3]]
+
+    (right, aside), (_, down) = shift(2, 0).T, shift(0, 2).T
+    assert min(right.min(), down.min()) > 3 * abs(aside).mean()
+    assert not shift(0, 0).any()
+
+
+def test_a_zoom_of_the_whole_frame_keeps_its_size(rng):
+    texture = ndimage.gaussian_filter(rng.normal(128, 200, (96, 96)), 2)
+    zooms = [(np.indices((96, 96)) - 47.5) / 1.03**t + 47.5 for t in range(4)]
+    frames = np.array([ndimage.map_coordinates(texture, places) for places in zooms])
+    flow = MotionFeatures(rescale=False)(frames.clip(0, 255).astype(np.uint8)).dynamics.mean(axis=0)
+    assert np.sort(flow)[-2:] == pytest.approx([0.03, 0.03], rel=0.2)
+
+
 def test_the_plot_shows_a_moving_background(rng):
     policy = BehaviorLearner(2, n_dynamics=1).fit(log_of(rng, pan, 6, SIDES))
     for behavior, ax in enumerate(sp.plot.behaviors(policy, figure=Figure()).axes):
@@ -228,7 +250,7 @@ def test_an_agent_asks_again_where_behaviours_look_alike(rng):
         (lambda log: log.assign(reward=log.reward.mask(log.index == 3)), "row 3, column 'reward'"),
         (lambda log: log.assign(action="a"), "at least two actions"),
         (lambda log: log.assign(next_state="a"), "needs a state column"),
-        (lambda log: log.assign(clip=[f"{i}.mp4" for i in log.index]), r"\.mp4 does not exist"),
+        (lambda log: log.assign(clip=[f"{i}.mp4" for i in log.index]), r"Clip 0\.mp4 does not"),
         (lambda log: log.assign(clip=[np.ones((1, 9, 9)) for _ in log.index]), "2 frames"),
         (
             lambda log: log.assign(clip=[np.ones((3, 1 + i % 2)) for i in log.index]),

@@ -72,6 +72,7 @@ class Corpus:
             raise InputError(
                 f"Clips must be one or more with the same features; got sizes {found}."
             )
+        self.motions = motions
         dynamics, configurations, noises, _ = zip(*motions, strict=True)
         self.lengths = np.array(list(map(len, dynamics)), np.intp)
         self.offsets = np.append(0, self.lengths.cumsum())

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import compress
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -57,7 +58,11 @@ class Problem:
 
     def __post_init__(self) -> None:
         self._powers = tempering(self.corpus.lengths, self.evidence)
-        self._folds = self.rng.permutation(len(self.corpus)) % _N_FOLDS
+        numbers = self.rng.permutation(len(self.corpus)) % _N_FOLDS
+        self._folds = [
+            (own, Corpus(list(compress(self.corpus.motions, own))))
+            for own in numbers == np.unique(numbers)[:, None]
+        ]
 
     def fit(self, posteriors: Floats, behavior: Indices, chains: Chains | None = None) -> Fit:
         """Run EM, again without any components that end up with next to no clips."""
@@ -84,12 +89,11 @@ class Problem:
 
     def held_out(self, fit: Fit) -> HeldOut:
         (posteriors, informed), score = np.empty((2, *fit.posteriors.shape)), 0.0
-        for fold in np.unique(self._folds):
-            own = self._folds == fold
+        for own, clips in self._folds:
             others = fit.posteriors * ~own[:, None]
             chains = fit.inference.maximize(others * self._powers, self.shape)
             tables = self.decisions.maximize(others, fit.tables.behavior)
-            seen = self._seen(Inference(self.corpus, chains), tables)[own]
+            seen = self._seen(Inference(clips, chains), tables, own)
             posteriors[own] = normalize(seen)[0]
             # No clip is beyond doubt, or one odd clip would decide the score.
             doubted = np.log(0.98 * posteriors[own] + 0.02 / seen.shape[1])
@@ -146,5 +150,6 @@ class Problem:
             parts += [*thirds, np.sqrt(square.clip(0))]
         return np.hstack(parts)
 
-    def _seen(self, inference: Inference, tables: Tables) -> Floats:
-        return self._powers * inference.log_likelihoods + self.decisions.log_context(tables)
+    def _seen(self, inference: Inference, tables: Tables, clips: Any = slice(None)) -> Floats:
+        context = self.decisions.log_context(tables)
+        return self._powers[clips] * inference.log_likelihoods + context[clips]

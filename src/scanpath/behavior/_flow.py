@@ -7,9 +7,9 @@ from numpy.typing import NDArray
 from PIL import Image
 from scipy import ndimage
 
-from .._checks import optional_import
 from ..features import zernike, zernike_basis
 from ._clips import Frames
+from ._dense_flow import DenseFlow
 
 Floats = NDArray[np.float64]
 
@@ -21,24 +21,12 @@ _VAGUE = 1.0  # the precision of a coefficient before any image is seen
 
 
 def plain_projection(earlier: Frames, later: Frames, order: int) -> Floats:
-    """The coefficients of dense flow less its median, u's then v's, and last that median."""
-    cv2 = optional_import("cv2", "video", "The plain projection")
-    estimator = cv2.DISOpticalFlow.create(cv2.DISOPTICAL_FLOW_PRESET_ULTRAFAST)
-    estimator.setFinestScale(1)
-    half_axes, rows = np.array(earlier.shape[:0:-1])[:, None] / 2, []
-    for pair in zip(earlier, later, strict=True):
-        flow = estimator.calc(*pair, None).transpose(2, 0, 1)
-        if not flow.any() and (pair[0] != pair[1]).any():
-            # DIS is blind where all edges run one way, as a bar's do. A faint grain cures that.
-            grain = np.random.default_rng(0).integers(0, 4, pair[0].shape, np.uint8)
-            grainy = (frame.clip(0, 252) + grain for frame in pair)
-            flow = estimator.calc(*grainy, None).transpose(2, 0, 1)
-            flow[[not np.diff(pair, axis=axis).any() for axis in (2, 1)]] = 0  # along the edges
-        median = np.median(flow[:, 2::4, 2::4].reshape(2, -1), axis=1, keepdims=True)
-        coefficients = zernike(flow, order, n_jobs=1)
-        coefficients[:, :1] -= median
-        rows.append(np.append(coefficients / half_axes, median / half_axes))
-    return np.array(rows)
+    """The coefficients of the flow less the camera's, u's then v's, and last the camera's."""
+    flow, half_axes = DenseFlow(), np.array(earlier.shape[:0:-1])[:, None] / 2
+    return np.array([
+        np.append(zernike(own, order, n_jobs=1) / half_axes, camera[:, 0] / half_axes)
+        for own, camera in map(flow, earlier, later)
+    ])  # fmt: skip
 
 
 def information(gradients: Floats, change: Floats, basis: Floats) -> tuple[Floats, Floats]:

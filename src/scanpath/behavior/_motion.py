@@ -14,7 +14,7 @@ from ._clips import MAX_FRAMES, Clip, unpacked
 from ._flow import Floats, plain_projection, probabilistic_projection
 
 MAX_FEATURES = 200
-_STILL = 0.003  # flow, in half-axes per frame, that is no more than noise
+_STILL = 0.001  # flow, in half-axes per frame, that is no more than noise
 _FLAT = 4.0  # contrast, in grey levels, that is no more than noise
 
 
@@ -55,8 +55,9 @@ class MotionFeatures:
         Of the basis for the images, whose brightness and contrast are removed. None leaves out
         the configuration, which suits clips whose backgrounds differ.
     projection : {"plain", "probabilistic"}
-        "plain" projects OpenCV's dense flow, with its median apart as the camera's motion.
-        "probabilistic" works from image derivatives, and keeps each frame's uncertainty.
+        "plain" projects OpenCV's dense flow where the frames bear it out, with its median apart
+        as the camera's motion. "probabilistic" works from image derivatives, and keeps each
+        frame's uncertainty.
     rescale : bool
         Divide by the clip's typical speed, so that a behaviour is the same at any frame rate.
     """
