@@ -181,6 +181,34 @@ def test_asc_message_orders(save, content):
     assert frame[["stimulus", "x"]].to_numpy().tolist() == [["a.png", 5], ["b.png", 6]]
 
 
+@pytest.mark.parametrize(
+    ("corners", "position", "options"),
+    [
+        ("0 0 1023 767", "412 284", {}),
+        ("-512 -384 511 383", "-100 -100", {}),
+        ("-512 384 512 -384", "-100 100", {}),
+        ("-512 384 512 -384", "-100 100", {"origin": "center"}),
+    ],
+)
+def test_asc_coordinates_that_do_not_start_at_the_top_left(save, corners, position, options):
+    content = (
+        f"MSG 1 DISPLAY_COORDS 0 0 1023 767\nMSG 2 GAZE_COORDS {corners}\nSTART 5 RIGHT\n"
+        f"MSG 6 !V IMGLOAD CENTER a.png 512 384 400 300\nEFIX R 10 200 192 {position} 900\n"
+    )
+    frame = read(save("a.asc", content), **options).to_frame()
+    assert frame[["x", "y"]].to_numpy().tolist() == [[100, 50]]
+
+
+def test_asc_variables_listed_under_labels(save):
+    content = "MSG 1 DISPLAY_COORDS 0 0 99 99\nMSG 2 TRIAL_VAR_LABELS task image\n" + "".join(
+        f"MSG {t}0 TRIALID {t}\nMSG {t}1 !V TRIAL_VAR_DATA {values}\nSTART {t}2 RIGHT\n"
+        f"EFIX R {t}3 {t}8 100 5 5 900\nEND {t}9\n"
+        for t, values in [(1, "search a.png"), (2, "memory b.png")]
+    )
+    table = read(save("a.asc", content)).scanpaths[["task", "stimulus"]]
+    assert table.to_numpy().tolist() == [["search", "a.png"], ["memory", "b.png"]]
+
+
 def test_an_image_of_another_size_than_it_was_shown(save):
     images = {"old barn.png": np.zeros((150, 200)), "pier.png": np.zeros((384, 512))}
     data = read(save("p1.asc"), images=images)

@@ -3,7 +3,6 @@
 from typing import NamedTuple
 
 import numpy as np
-import pandas as pd
 from numpy.typing import NDArray
 
 from .._checks import optional_import
@@ -11,7 +10,7 @@ from .._errors import InputError
 from ..data._geometry import ASSUMED_DEGREES
 from ._header import time_unit
 from ._options import Options
-from ._table import Table
+from ._table import Table, by_group
 
 DEGREES_PER_SECOND = 30
 WINDOW_MS = 20
@@ -102,7 +101,7 @@ def detect_in_table(table: Table, options: Options, groups: NDArray[np.intp]) ->
     found = detect(times, points, groups, rough_pixels_per_degree(options, points))
     if not len(found.rows):
         raise InputError(f"{table.source} holds raw samples with no fixation in them ({RULE}).")
-    table["@onset"] = times - pd.Series(times).groupby(groups).transform("min").to_numpy()
+    table["@onset"] = times - by_group(times, groups, "min")
     table.keep(found.rows)
     for name in "duration_ms", "index":
         del table[name]

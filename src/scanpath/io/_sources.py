@@ -5,7 +5,7 @@ import os
 import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -78,9 +78,12 @@ def _in_file(path: Path, options: Options) -> list[Source]:
     name = path.absolute().with_suffix("").parts
     if is_workbook(path):
         sheets = find_sheets(path, LAYOUTS, options.columns, options.sheet)
-        if sheets[1:]:
-            _check_distinct(sheets, options)
-        return [_tabular(s, (*name, s.name) if sheets[1:] else name, options) for s in sheets]
+        if not sheets[1:]:
+            return [_tabular(sheets[0], name, options)]
+        sources = [_tabular(sheet, (*name, sheet.name), options) for sheet in sheets]
+        sources = [source._replace(open=cache(source.open)) for source in sources]
+        _check_distinct(path, sources)
+        return sources
     with open_bytes(path) as stream:
         if stream.read(11) == b"SR_RESEARCH":
             raise InputError(f"{path} is a binary EDF file. Convert it with SR Research's edf2asc.")
@@ -100,17 +103,17 @@ def _tabular(found: Delimited | Sheet, name: tuple[str, ...], options: Options) 
     return Source(BY_LAYOUT[layout], partial(found.table, options.columns), name, complete)
 
 
-def _check_distinct(sheets: list[Sheet], options: Options) -> None:
+def _check_distinct(path: Path, sheets: list[Source]) -> None:
     """Sheets may be participants or conditions, but not versions of the same data."""
     owners: dict[tuple[Any, ...], str] = {}
     for sheet in sheets:
-        table = sheet.table(options.columns)
+        table, name = sheet.open(), sheet.name[-1]
         labels = zip(*map(table.names, ("subject", "stimulus", "task", "trial")), strict=True)
         for key in set(labels) if "subject" in table else ():
-            if owners.setdefault(key, sheet.name) != sheet.name:
+            if owners.setdefault(key, name) != name:
                 raise InputError(
-                    f"{sheet.path}: sheets {owners[key]!r} and {sheet.name!r} both hold a "
-                    f"scanpath of subject {key[0]!r}. Choose one with sheet=."
+                    f"{path}: sheets {owners[key]!r} and {name!r} both hold a scanpath of "
+                    f"subject {key[0]!r}. Choose one with sheet=."
                 )
 
 

@@ -288,6 +288,11 @@ def _thousands(values: NDArray[np.float64]) -> NDArray[np.bool_]:
     return np.zeros(1, bool)
 
 
+def by_group(values: NDArray[Any], groups: NDArray[Any], how: str) -> NDArray[Any]:
+    """Each row's group's minimum, maximum or mean."""
+    return pd.Series(values).groupby(groups).transform(how).to_numpy()
+
+
 def coded(cells: pd.Series) -> pd.Series:
     """A column of text as a categorical one."""
     codes, texts = _factorize(cells)

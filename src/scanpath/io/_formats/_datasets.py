@@ -12,10 +12,10 @@ from ..._errors import InputError
 from .._delimited import Delimited
 from .._header import Header
 from .._options import Options
-from .._table import Table
+from .._table import Table, by_group
 from .._tables import as_frame
 from .._text import TextFile
-from ._format import Format, best_rows, by_group, table_of, vendor
+from ._format import Format, best_rows, table_of, vendor
 
 EMHMM = Format(
     vendor(

@@ -71,6 +71,16 @@ def is_asc(head: str) -> bool:
     )
 
 
+class _Screen(NamedTuple):
+    size: tuple[float, float] = (math.nan, math.nan)
+    left: float = 0
+    top: float = 0
+    down: int = 1  # -1 if y points up
+
+    def from_top_left(self, x: float, y: float) -> tuple[float, float]:
+        return x - self.left, (y - self.top) * self.down
+
+
 class _Image(NamedTuple):
     time: float
     name: str  # empty once the screen is cleared
@@ -88,7 +98,7 @@ class _Trial:
     images: list[_Image] = field(default_factory=list)
     fixations: list[tuple[Any, ...]] = field(default_factory=list)  # line, eye, then numbers
     start: float | None = None
-    screen: tuple[float, float] = (math.nan, math.nan)
+    screen: _Screen | None = None
     pixels_per_degree: float = math.nan
 
 
@@ -98,7 +108,8 @@ class _Parser:
     def __init__(self, source: str, options: Options, detects: bool) -> None:
         self.source, self.options, self.detects = source, options, detects
         self.trials = [_Trial()]
-        self.screens: dict[str, tuple[float, float]] = {}
+        self.screens: dict[str, _Screen] = {}
+        self.labels: list[str] = []  # of the values in a TRIAL_VAR_DATA message
         self.eyes = "R"
         self.samples = array("d")
         self.recording = False
@@ -136,8 +147,8 @@ class _Parser:
         self.trials[-1].screen = self.screen
 
     @property
-    def screen(self) -> tuple[float, float]:
-        return self.screens.get("GAZE") or self.screens.get("DISPLAY") or (math.nan, math.nan)
+    def screen(self) -> _Screen | None:
+        return self.screens.get("GAZE") or self.screens.get("DISPLAY")
 
     def message(self, number: int, time: float, text: str) -> None:
         trial = self.trials[-1]
@@ -154,10 +165,17 @@ class _Parser:
             self.trials[-1].label = label
         elif found := _COORDINATES.match(text):
             left, top, right, bottom = map(float, found.groups()[1:])
+            width, height = right - left, abs(bottom - top)
             # The last pixel is named, but some programs give the size.
-            extra = 0 if (right - left) % 2 == 0 == (bottom - top) % 2 else 1
-            if right > left and bottom > top:
-                self.screens[found[1]] = right - left + extra, bottom - top + extra
+            extra = 0 if width % 2 == 0 == height % 2 else 1
+            if width > 0 and height > 0:
+                size = width + extra, height + extra
+                self.screens[found[1]] = _Screen(size, left, top, 1 if bottom > top else -1)
+        elif found := re.match(r"(?:!V\s+)?TRIAL_VAR_LABELS\s(.*)", text):
+            self.labels = found[1].split()
+        elif found := re.match(r"!V\s+TRIAL_VAR_DATA\s(.*)", text):
+            if len(values := found[1].split()) == len(self.labels):
+                self.described("DATA").variables |= dict(zip(self.labels, values, strict=True))
         elif found := re.match(r"!V\s+TRIAL_VAR\s+([^\s=,]+)[\s=,]*(.*)", text):
             self.described(found[1]).variables[found[1]] = found[2]
         elif found := _IMAGE.match(text):
@@ -271,14 +289,18 @@ def _table(trials: list[_Trial], parser: _Parser) -> Table:
         starts, ends = np.array([fixation[2:4] for fixation in trial.fixations]).T
         displays = _displays(trial, starts.max())
         began = starts.min() if trial.start is None else trial.start
-        screen = parser.screen if math.isnan(trial.screen[0]) else trial.screen
+        screen = trial.screen or parser.screen or _Screen()
+        pictures = parser.screens.get("DISPLAY", screen)
         onsets = np.array([display.time for display in displays])
         rows, shows = on_displays(starts, ends, onsets, [bool(d.name) for d in displays])
         for row, shown in zip(rows, shows, strict=True):
             line, eye, start, _, duration, x, y = trial.fixations[row]
             image = displays[shown] if shown >= 0 else _Image(began, "")
-            box = (0, 0, 0, *screen) if image.fills else image.box
-            display = *(*box, *[math.nan] * 7)[:7], *screen, trial.pixels_per_degree
+            if not parser.options.origin:
+                x, y = screen.from_top_left(x, y)
+            box = image.box and (*pictures.from_top_left(*image.box[:2]), *image.box[2:])
+            box = (0, 0, 0, *screen.size) if image.fills else box
+            display = *(*box, *[math.nan] * 7)[:7], *screen.size, trial.pixels_per_degree
             cells = {
                 "!V IMGLOAD": _base(image.name) if distinct else image.name,
                 "TRIALID or START": trial.label if labelled else str(count),

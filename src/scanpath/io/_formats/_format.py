@@ -107,11 +107,6 @@ def on_displays(
     return np.append(np.arange(len(first)), spanning), np.append(first, last[spanning])
 
 
-def by_group(values: NDArray[Any], groups: NDArray[Any], how: str) -> NDArray[Any]:
-    """Each row's group's minimum, maximum or mean."""
-    return pd.Series(values).groupby(groups).transform(how).to_numpy()
-
-
 def best_rows(groups: NDArray[Any], merit: NDArray[Any] | None = None) -> NDArray[np.intp]:
     """The position of each group's first row, or of its first with the most merit."""
     order = np.arange(len(groups)) if merit is None else np.argsort(-merit, kind="stable")

@@ -7,8 +7,8 @@ import numpy as np
 
 from ..._errors import InputError
 from .._options import Options
-from .._table import Table
-from ._format import Format, best_rows, by_group, vendor
+from .._table import Table, by_group
+from ._format import Format, best_rows, vendor
 
 _TRUE = r"true|1(\.0*)?|wahr|vrai|verdadero|vero|waar"  # as spreadsheets translate it
 _SURFACE_FILE = r"fixations_on_surface_(.*)"

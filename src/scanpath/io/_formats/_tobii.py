@@ -9,8 +9,8 @@ from ..._errors import InputError
 from .._header import squash, time_unit
 from .._options import Options
 from .._samples import detect_in_table
-from .._table import Table
-from ._format import Format, best_rows, by_group, note_screen, vendor
+from .._table import Table, by_group
+from ._format import Format, best_rows, note_screen, vendor
 
 _CALIBRATION = r"eye ?tracker (calibration|validation)|calibration|no ?media"
 _PER_SAMPLE = (
