@@ -124,6 +124,30 @@ def test_a_checkpoint_notices_changed_files(changed, tmp_path):
     assert folders[0] == folders[1] != folders[2]
 
 
+def test_an_evaluation_keeps_its_training_until_it_ends(train, squares, tmp_path):
+    model, test = MODELS["detector"][0](), squares.select(split="test", task="bars")
+    options = {"train": train, "n_samples": 0, "checkpoint": tmp_path}
+    with pytest.raises(KeyboardInterrupt):
+        sp.evaluate(model, test, progress=stop_at("Scoring"), **options)
+    steps = []
+    table = sp.evaluate(model, test, progress=lambda step, *_: steps.append(step), **options)
+    assert "Scoring" in steps
+    assert "Describing fixations" not in steps
+    pd.testing.assert_frame_equal(table, sp.evaluate(model, test, train=train, n_samples=0))
+    assert not any(tmp_path.iterdir())
+
+
+def test_an_analysis_is_kept_until_its_report_is_written(train, tmp_path, monkeypatch):
+    def full_disk(*_, **__):
+        raise sp.InputError("No space left.")
+
+    sp.io.write_study(train, tmp_path / "study")
+    monkeypatch.setattr(sp.report, "write", full_disk)
+    with pytest.raises(SystemExit, match="2"):
+        main(["analyze", str(tmp_path / "study"), "-q", "-o", str(tmp_path / "out")])
+    assert len(stored(tmp_path / "out" / "checkpoint")) >= len(train.stimuli)
+
+
 def test_commands_remove_only_their_own_checkpoint_folder(train, tmp_path):
     sp.io.write_study(train, tmp_path / "study")
     (tmp_path / "mine").mkdir()

@@ -301,5 +301,5 @@ def test_robot_control(real_data):
     gestures = robot_control.load(real_data / "gestures", robot_control.SWIPES)
     right = dict(zip(gestures, "abcd", strict=True))
     shares, counts = np.array([robot_control.run(gestures, right, s, 2, 6) for s in range(4)]).T
-    assert shares.mean() > 0.8
+    assert shares.mean() >= 0.9
     assert (counts == 4).sum() >= 3

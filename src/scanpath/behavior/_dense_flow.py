@@ -1,5 +1,7 @@
 """Dense flow between two frames, split into the camera's motion and what moves before it."""
 
+from typing import Any
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -53,7 +55,7 @@ class DenseFlow:
         xt, yt = self._pool(dx * change), self._pool(dy * change)
         return np.array([yy * xt - xy * yt, xx * yt - xy * xt]) / (xx * yy - xy * xy)
 
-    def _pool(self, plane: Planes) -> Planes:
+    def _pool(self, plane: Any) -> Planes:
         return self._cv2.blur(plane, _WINDOW)
 
 

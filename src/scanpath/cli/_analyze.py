@@ -90,8 +90,8 @@ def analyze(
             progress=not quiet,
             checkpoint=kept,
         )
-    title = title or f"Eye movements in {study.data[0].resolve().stem}"
-    files = report.write(result, output, title=title, n_jobs=n_jobs, progress=not quiet)
+        title = title or f"Eye movements in {study.data[0].resolve().stem}"
+        files = report.write(result, output, title=title, n_jobs=n_jobs, progress=not quiet)
     if stale := [path.name for path in targets if path.exists() and path not in files]:
         note(f"Note: These files in {output} are not from this analysis: {', '.join(stale)}.")
     if as_json:

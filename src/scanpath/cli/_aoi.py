@@ -87,9 +87,9 @@ def aoi(
                 progress=not quiet,
                 checkpoint=kept,
             )
+            files.append(output / "aois.npz")
+            areas.save(files[-1])
         fitted = [areas.to_frame(scale=scale), areas.transitions()]
-        files.append(output / "aois.npz")
-        areas.save(files[-1])
     assignments = areas.assign(data, scale=scale)
     measures = [table(data, areas, scale=scale) for table in (aoi_table, transition_table)]
     for table, path in zip([assignments, *measures, *fitted], files, strict=False):

@@ -7,8 +7,16 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Option
 
 from .._errors import InputError
-from ._options import Folder, Jobs, Json, Quiet, Seed, Study, on_scheduler, reads_study
-from ._output import json_records, make_folder, note, protect_inputs, show_json, show_table
+from ._options import Checkpoint, Folder, Jobs, Json, Quiet, Seed, Study, on_scheduler, reads_study
+from ._output import (
+    checkpoint_folder,
+    json_records,
+    make_folder,
+    note,
+    protect_inputs,
+    show_json,
+    show_table,
+)
 from ._splits import TEST_NAMES, TRAINING_NAMES, ask_for_split, named_split
 
 if TYPE_CHECKING:
@@ -41,6 +49,7 @@ def evaluate(
     ] = False,
     allow_seen: Annotated[bool, Option("--allow-seen", help="Score training images too.")] = False,
     seed: Seed = 0,
+    checkpoint: Checkpoint = None,
     n_jobs: Jobs = None,
     as_json: Json = False,
     quiet: Quiet = False,
@@ -60,20 +69,22 @@ def evaluate(
     protect_inputs([output / f"{name}.csv" for name in TABLES], [*study.data, *map(Path, models)])
     data, train = _divide(study, cv)
     make_folder(output)
-    result = assess(
-        models,
-        data,
-        train=train,
-        cv=cv,
-        task=as_task,
-        n_samples=n_samples,
-        winner_take_all=winner_take_all,
-        allow_seen=allow_seen,
-        random_state=seed,
-        n_jobs=n_jobs,
-        progress=not quiet,
-    )
-    files = report.write(result, output, title=f"Models on {study.data[0].resolve().stem}")
+    with checkpoint_folder(checkpoint, output / "checkpoint") as kept:
+        result = assess(
+            models,
+            data,
+            train=train,
+            cv=cv,
+            task=as_task,
+            n_samples=n_samples,
+            winner_take_all=winner_take_all,
+            allow_seen=allow_seen,
+            random_state=seed,
+            n_jobs=n_jobs,
+            progress=not quiet,
+            checkpoint=kept,
+        )
+        files = report.write(result, output, title=f"Models on {study.data[0].resolve().stem}")
     if as_json:
         tables = {"scores": result.table, "scores_by_task": result.tasks}
         records = {name: json_records(table) for name, table in tables.items()}

@@ -79,9 +79,15 @@ def make_folder(folder: Path) -> None:
 
 @contextmanager
 def checkpoint_folder(given: Path | None, default: Path) -> Iterator[Path]:
-    """The user's folder, or else `default`, which is removed afterwards if it is empty."""
+    """The user's folder, or else `default`, which is removed afterwards if it is empty.
+
+    Checkpoints last to the end of the block, so that results can be written first.
+    """
+    from ..io._checkpoint import keeping_checkpoints
+
     try:
-        yield given or default
+        with keeping_checkpoints():
+            yield given or default
     finally:
         if given is None:
             with suppress(OSError):

@@ -12,6 +12,7 @@ from .._checks import listing
 from .._errors import InputError
 from ..data import GazeData, Stimulus
 from ..data._record import ImageRecord
+from ..io._files import PathLike
 from ..io._stimuli import match_names
 from ..models import MapPrediction, OtherObservers, Prediction, Predictor, load_model
 from ..models._load import KINDS, SHIPPED
@@ -75,12 +76,13 @@ class Entrant:
         inherits = refitted or self.needs_fit
         return self.model._inherited_images() if inherits else self.model.training_images_
 
-    def fitted(self, data: GazeData, **running: Any) -> "Entrant":
+    def fitted(self, data: GazeData, checkpoint: PathLike | None, **running: Any) -> "Entrant":
         """A copy that has learned from `data` alone."""
         model = clone(self.model, safe=False)
         if isinstance(model, Predictor):
-            model.set_params(**running)
-        model.fit(data)
+            model.set_params(**running).fit(data, checkpoint=checkpoint)
+        else:
+            model.fit(data)
         twin = copy.copy(self)
         twin.model = model
         return twin

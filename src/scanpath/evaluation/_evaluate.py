@@ -15,6 +15,8 @@ from .._progress import Progress
 from ..analysis._design import Design
 from ..data import GazeData, check_data
 from ..data._record import Fingerprint, ImageRecord
+from ..io._checkpoint import keeping_checkpoints
+from ..io._files import PathLike
 from ._entrants import HUMAN, Entrant, name_models
 from ._map_scores import LEAST_BITS
 from ._results import Evaluation, summarize
@@ -43,6 +45,7 @@ def assess(
     random_state: RandomState = 0,
     n_jobs: int | None = None,
     progress: Progress = False,
+    checkpoint: PathLike | None = None,
 ) -> Evaluation:
     """Score predictors on the same held-out images, with per-image and per-fixation values.
 
@@ -72,6 +75,8 @@ def assess(
         By default every usable core. Results do not depend on it.
     progress : bool or callable
         Show bars, or call `progress(description, done, total)`.
+    checkpoint : path, optional
+        A folder through which the training of an interrupted run goes on from where it stopped.
     """
     if isinstance(model, GazeData) and not isinstance(data, GazeData):
         raise InputError("The model comes first, then the data: evaluate(model, data).")
@@ -86,11 +91,11 @@ def assess(
         "seed": fixed_seed(random_state),
     }
     running: dict[str, Any] = {"n_jobs": n_jobs, "progress": progress}
-    with recording_notes() as notes:
+    with recording_notes() as notes, keeping_checkpoints():
         named = name_models(model).items()
         entrants = [Entrant(name, entry, check_data(data), task) for name, entry in named]
         data = _held_out(entrants, data, train, settings, running)
-        result = _run(entrants, Design(data, "task"), train, settings, running)
+        result = _run(entrants, Design(data, "task"), train, settings, running, checkpoint)
     result.notes.extend(notes)
     return result
 
@@ -153,6 +158,7 @@ def _run(
     train: GazeData | None,
     settings: dict[str, Any],
     running: dict[str, Any],
+    checkpoint: PathLike | None,
 ) -> Evaluation:
     biased = train if train is not None and set(design.levels) <= set(train.tasks) else None
     settings["center_bias"] = "other images" if biased is None else "training data"
@@ -168,7 +174,7 @@ def _run(
             ]
             train = design.data.select(stimulus=others)
         ready = [
-            entrant.fitted(train, **running)
+            entrant.fitted(train, checkpoint, **running)
             if train is not None and entrant.learns_from_train(bool(settings["cv"]))
             else entrant
             for entrant in entrants

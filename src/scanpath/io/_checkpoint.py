@@ -45,6 +45,7 @@ class _Scope:
 
 
 _scope: ContextVar[_Scope | None] = ContextVar("scope", default=None)
+_finished: ContextVar[list[Path] | None] = ContextVar("finished", default=None)
 
 
 @contextmanager
@@ -68,14 +69,28 @@ def resumable(checkpoint: PathLike | None, *identity: Any) -> Iterator[None]:
         folder = Path(checkpoint).absolute() / digest.hexdigest()[:32]
     else:
         raise InputError(f"checkpoint must be the path of a folder; got {checkpoint!r}.")
-    done = False
     try:
-        with _entered(_Scope(folder, checkpoint is not None)):
+        with keeping_checkpoints() as finished, _entered(_Scope(folder, checkpoint is not None)):
             yield
-        done = True
+            finished.append(folder)
     finally:
-        if done or checkpoint is None:
+        if checkpoint is None:
             shutil.rmtree(folder, ignore_errors=True)
+
+
+@contextmanager
+def keeping_checkpoints() -> Iterator[list[Path]]:
+    """Delete the folders of jobs that finish in this block only once the outermost one succeeds."""
+    if (finished := _finished.get()) is not None:
+        yield finished
+        return
+    token = _finished.set(finished := [])
+    try:
+        yield finished
+    finally:
+        _finished.reset(token)
+    for folder in finished:
+        shutil.rmtree(folder, ignore_errors=True)
 
 
 def _describe(value: Any) -> Iterator[bytes]:
