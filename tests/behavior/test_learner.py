@@ -233,13 +233,29 @@ def test_an_agent_asks_again_where_behaviours_look_alike(rng):
     learner = BehaviorLearner(2, adapt=False).fit(log_of(rng, **options))
     held_out = log_of(rng, **options)
     agent = learner.plan(held_out, repeat={"again": -0.05})
-    assert agent.model.emissions[[0], [0]][0] == pytest.approx(0.84, abs=0.12)
+    by_grade = agent.model.emissions[[0]].toarray()[0, :6].reshape(2, 3)
+    assert by_grade[0].sum() == pytest.approx(0.84, abs=0.12)
+    mistaken = by_grade[1] / by_grade.sum(axis=0)
+    assert mistaken[0] < 0.15 < 0.25 < mistaken[2]
     left, right = np.full((9, 2), [-1, 0]), np.full((9, 2), [1, 0])
     assert [agent.act(left), agent.act(right)] == ["again", "again"]
     answers = [agent.act(right) for _ in range(8)]
     assert set(answers) == {"again", "r"}
     assert answers[answers.index("r") + 1] == "again"  # a new episode
     assert learner.plan(held_out, repeat={"again": -0.05}, method="mdp").act(left) == "l"
+
+
+def test_an_agent_asks_again_only_when_a_clip_is_in_doubt(rng):
+    def blurred(rng, move):
+        return steps(rng, move) + rng.normal(0, 0.5, 2)
+
+    options = {"make": blurred, "n": 80, "right": {"left": "l", "right": "r"}, "payoffs": (-5, 1)}
+    learner = BehaviorLearner(2, adapt=False).fit(log_of(rng, **options))
+    agent = learner.plan(log_of(rng, **options), repeat={"again": -0.2})
+    clear, vague = np.full((9, 2), [-1.2, 0]), np.full((9, 2), [-0.1, 0])
+    assert agent.observe(clear) == f"behavior{learner.predict(clear)}"
+    assert agent.observe(vague).endswith("-doubtful")
+    assert [agent.act(clip) for clip in (clear, vague, clear)] == ["l", "again", "l"]
 
 
 @pytest.mark.parametrize(

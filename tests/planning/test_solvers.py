@@ -185,10 +185,10 @@ def test_cheng_equals_enumeration(real_data):
 
 
 def test_handwashing_beats_the_simple_policies(real_data):
-    runs = handwashing.compare(read_pomdp(real_data / "pomdp" / "handwashing.pomdp"), 1, 1000)
-    # The lead over always prompting takes more episodes than a test can afford.
-    for name in "never prompting", "MDP approximation":
-        assert runs["POMDP"].mean > runs[name].mean, name
+    runs = handwashing.compare(read_pomdp(real_data / "pomdp" / "handwashing.pomdp"), 1, 3000)
+    for name in "never prompting", "always prompting", "MDP approximation":
+        lead = runs["POMDP"].returns - runs[name].returns  # the same users, so the errors pair up
+        assert lead.mean() > 2 * lead.std() / np.sqrt(len(lead)), name
 
 
 def test_messages_name_the_argument_at_fault(rng):

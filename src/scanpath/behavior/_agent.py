@@ -1,6 +1,6 @@
 """A learned model as a POMDP, and the agent that follows its policy."""
 
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 from scipy import sparse
@@ -17,15 +17,51 @@ from ._log import END, Indices, Log
 if TYPE_CHECKING:
     from ._learner import BehaviorLearner
 
-_PRIOR_CLIPS = 4.0  # each behaviour starts with these, confused as often as all are on average
+_PRIOR_CLIPS = 12.0  # each behaviour starts with these, confused as often as all are on average
+# Mistakes gather among the clips that are recognised by the narrowest margins. So an observation
+# has a grade, which holds a share of all clips and, before any are seen, a share of the mistakes.
+_GRADES = ("", "-unsure", "-doubtful")
+_OF_CLIPS, _OF_MISTAKES = np.array([[0.75, 0.15, 0.1], [0.15, 0.25, 0.6]])
 
 
-def confusion_of(learner: "BehaviorLearner", log: Log, seen: Indices) -> Floats:
-    """P(recognised | true), by EM, as only a held-out clip's outcomes hint at its behaviour."""
+class Sensor(NamedTuple):
+    """How behaviours are seen. Observations are numbered by behaviour, then by grade."""
+
+    cuts: Floats  # between the grades, in the probability of all but the likeliest behaviour
+    confusion: Floats  # (behaviours, observations)
+
+    @classmethod
+    def of(cls, learner: "BehaviorLearner", log: Log, posteriors: Floats) -> "Sensor":
+        """By EM, as only a held-out clip's outcomes hint at its behaviour."""
+        cuts = np.quantile(_doubts(posteriors), _OF_CLIPS.cumsum()[:-1])
+        n, hints, seen = learner.n_behaviors_, _hints(learner, log), _observe(posteriors, cuts)
+        right = np.eye(n, dtype=bool)[:, :, None]
+        confusion = np.full((n, n * len(_GRADES)), 1 / n)
+        for _ in range(50):
+            truths = normalize(hints + np.log(confusion[:, seen].T))[0]
+            counts = (truths.T @ np.eye(confusion.shape[1])[seen]).reshape(n, n, -1)
+            hits = (counts * right).sum(axis=(0, 1)) + _OF_CLIPS
+            misses = (counts * ~right).sum(axis=(0, 1)) + _OF_MISTAKES
+            usual = np.where(right, hits, misses / max(n - 1, 1)) / (len(seen) + 2)
+            counts = (counts + _PRIOR_CLIPS * usual).reshape(n, -1)
+            confusion = counts / counts.sum(axis=1, keepdims=True)
+        return cls(cuts, confusion)
+
+
+def _doubts(posteriors: Floats) -> Floats:
+    return np.sort(posteriors)[..., :-1].sum(axis=-1)
+
+
+def _observe(posteriors: Floats, cuts: Floats) -> Indices:
+    return posteriors.argmax(axis=-1) * len(_GRADES) + np.searchsorted(cuts, _doubts(posteriors))
+
+
+def _hints(learner: "BehaviorLearner", log: Log) -> Floats:
+    """(clips, behaviours) log likelihoods of each clip's state and outcomes."""
     tables, outcomes, n = learner.tables_, learner.outcomes_, learner.n_behaviors_
     states = np.array([learner.state_position(name or None) for name in log.states] + [END])
     actions = {as_text(name): i for i, name in enumerate(learner.actions_)}
-    hints, uses = np.zeros((len(seen), n)), np.bincount(log.clip)
+    hints, uses = np.zeros((len(log.clips), n)), np.bincount(log.clip)
     for clip, state, action, after, reward in zip(*log[3:], strict=True):
         hints[clip] += np.log(tables.context[states[state]] @ tables.members) / uses[clip]
         same = (outcomes.state == states[state]) & (outcomes.next_state == states[after])
@@ -34,16 +70,10 @@ def confusion_of(learner: "BehaviorLearner", log: Log, seen: Indices) -> Floats:
             hints[clip] += np.log(
                 tables.outcome[same[abs(outcomes.reward[same] - reward).argmin()]]
             )
-    accuracy, confusion = 0.5, np.full((n, n), 1 / n)
-    for _ in range(50):
-        counts = normalize(hints + np.log(confusion[:, seen].T))[0].T @ np.eye(n)[seen]
-        accuracy = (counts.trace() + 1) / (len(seen) + 2)
-        counts += _PRIOR_CLIPS * np.where(np.eye(n), accuracy, (1 - accuracy) / max(n - 1, 1))
-        confusion = counts / counts.sum(axis=1, keepdims=True)
-    return confusion
+    return hints
 
 
-def build_pomdp(learner: "BehaviorLearner", confusion: Floats, repeat: dict[Any, float]) -> POMDP:
+def build_pomdp(learner: "BehaviorLearner", sensor: Sensor, repeat: dict[Any, float]) -> POMDP:
     """The MDP's states, then one before the first clip. An observation names a state too."""
     tables, n_learned = learner.tables_, len(learner.actions_)
     mdp = to_mdp(learner.outcomes_, tables, n_learned, learner.discount)
@@ -61,7 +91,7 @@ def build_pomdp(learner: "BehaviorLearner", confusion: Floats, repeat: dict[Any,
         )
         transitions.append(sparse.csr_array(sparse.vstack([moves, sparse.csr_array(opening)])))
         transitions[-1].resize((end + 2, end + 2))
-    emissions = sparse.block_diag([*[confusion] * len(learner.states_), [[1], [1]]])
+    emissions = sparse.block_diag([*[sensor.confusion] * len(learner.states_), [[1], [1]]])
     names = [
         f"{state}-behavior{behavior}" if state else f"behavior{behavior}"
         for state in learner.states_
@@ -75,7 +105,7 @@ def build_pomdp(learner: "BehaviorLearner", confusion: Floats, repeat: dict[Any,
         start=np.arange(end + 2) == end + 1,
         states=[*names, "end", "beginning"],
         actions=actions,
-        observations=[*names, "nothing"],
+        observations=[*(name + grade for name in names for grade in _GRADES), "nothing"],
     )
 
 
@@ -90,19 +120,25 @@ class Agent:
         Over the model's states, after the last clip.
     """
 
-    def __init__(self, learner: "BehaviorLearner", model: POMDP, policy: Policy) -> None:
-        self._learner, self.model, self.policy = learner, model, policy
+    def __init__(
+        self, learner: "BehaviorLearner", sensor: Sensor, model: POMDP, policy: Policy
+    ) -> None:
+        self._learner, self._sensor, self.model, self.policy = learner, sensor, model, policy
         self.reset()
 
     def reset(self) -> None:
         """Begin a new episode. That also happens after an action that always ends one."""
         self.belief, self._action = self.model.start, self.model.actions[0]
 
+    def observe(self, clip: Any, state: Any = None) -> str:
+        """The model's observation for a clip: its likeliest behaviour, and how sure that is."""
+        first = self._learner.state_position(state) * self._sensor.confusion.shape[1]
+        seen = _observe(self._learner.predict_proba(clip, state), self._sensor.cuts)
+        return self.model.observations[first + int(seen)]
+
     def act(self, clip: Any, state: Any = None) -> Any:
         """See a clip, update the belief, and return the action, which is taken to be done."""
-        learner = self._learner
-        seen = learner.state_position(state) * learner.n_behaviors_ + learner.predict(clip, state)
-        observation = self.model.observations[seen]
+        observation = self.observe(clip, state)
         try:
             self.belief = self.model.update(self.belief, self._action, observation)
         except InputError:  # the episode cannot have gone on in this state

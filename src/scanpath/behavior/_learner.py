@@ -18,7 +18,7 @@ from .._progress import Progress, track
 from ..data._labels import as_text
 from ..io._model_file import BAD_CONTENTS, damaged, plain_settings, read_model, write_model
 from ..planning import POMDP, solve
-from ._agent import Agent, build_pomdp, confusion_of
+from ._agent import Agent, Sensor, build_pomdp
 from ._chains import Corpus, Shape
 from ._coupled import log_likelihoods
 from ._decisions import Decisions, action_values, tried
@@ -232,7 +232,7 @@ class BehaviorLearner(BaseEstimator):
         return frame.drop(columns="state") if self.states_ == [""] else frame
 
     def to_pomdp(self, held_out: Any, *, repeat: Mapping[Any, float] | None = None) -> POMDP:
-        """The model with behaviours hidden, and what `predict` says as the observation.
+        """The model with behaviours hidden, and what `Agent.observe` says as the observation.
 
         Parameters
         ----------
@@ -243,14 +243,17 @@ class BehaviorLearner(BaseEstimator):
             Actions after which the same behaviour is shown again, with their rewards, as in
             ``{"ask again": -0.2}``.
         """
+        return self._hidden(held_out, repeat)[1]
+
+    def _hidden(self, held_out: Any, repeat: Mapping[Any, float] | None) -> tuple[Sensor, POMDP]:
         check_is_fitted(self)
         if not isinstance(repeat, Mapping | None):
             raise InputError(f"repeat must be a dict from actions to rewards; got {repeat!r}.")
         rows = read_log(held_out)
         states = np.array([self.state_position(name or None) for name in rows.states])
         first = np.unique(rows.clip, return_index=True)[1]
-        seen = self._recognize(rows.clips, states[rows.state[first]]).argmax(axis=1)
-        return build_pomdp(self, confusion_of(self, rows, seen), dict(repeat or {}))
+        sensor = Sensor.of(self, rows, self._recognize(rows.clips, states[rows.state[first]]))
+        return sensor, build_pomdp(self, sensor, dict(repeat or {}))
 
     def plan(
         self,
@@ -261,12 +264,12 @@ class BehaviorLearner(BaseEstimator):
         time_limit: float = 5,
     ) -> Agent:
         """Solve `to_pomdp` with `planning.solve`, for an agent that keeps a belief."""
-        model = self.to_pomdp(held_out, repeat=repeat)
+        sensor, model = self._hidden(held_out, repeat)
         precision = 1e-3 * abs(self.outcomes_.reward).max()
         policy = solve(
             model, method=method, time_limit=time_limit, precision=precision, progress=self.progress
         )
-        return Agent(self, model, policy)
+        return Agent(self, sensor, model, policy)
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write a file that `load_policy` opens."""
