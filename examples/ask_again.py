@@ -53,7 +53,7 @@ def run(gestures: Gestures, seed: int) -> dict[str, float]:
     return earned
 
 
-def main(folder: Path, n_splits: int = 10) -> None:
+def main(folder: Path, n_splits: int = 30) -> None:
     gestures = load(folder, NAMES)
     table = pd.DataFrame(run(gestures, seed) for seed in range(n_splits))
     table["point-based less mdp"] = table["point-based"] - table["mdp"]

@@ -18,10 +18,9 @@ import scanpath as sp
 
 SIDE = 90
 # Each fold picks its settings on its training people: the order of the flow's basis, whether
-# frames are centred before flow is taken, the numbers of states in the two chains, and the frames
-# of prior. It may use all views at once.
+# frames are centred before flow is taken, and the frames of prior.
 VIEWS = [(2, False), (4, False), (4, True)]
-SETTINGS = list(product([*zip(VIEWS), tuple(VIEWS)], product([(4, 3), (5, 6)], (10, 300))))
+SETTINGS = list(product(VIEWS, (10, 300)))
 Motion = sp.behavior.Motion
 
 
@@ -35,18 +34,18 @@ def clip_of(masks: Any, centred: bool) -> sp.behavior.Clip:
     return sp.behavior.Clip(clip.pairs()[0]) if centred else clip
 
 
-def coupled(train: list[Motion], test: list[Motion], states: Any, prior_frames: float) -> Any:
-    model = sp.behavior.CoupledHMM(*states, prior_frames=prior_frames, max_iter=10)
+def coupled(train: list[Motion], test: list[Motion], prior_frames: float) -> Any:
+    model = sp.behavior.CoupledHMM(prior_frames=prior_frames, max_iter=10)
     return model.fit(train).score_samples(test)
 
 
-def plain(train: list[Motion], test: list[Motion], states: Any, prior_frames: float) -> Any:
+def plain(train: list[Motion], test: list[Motion], prior_frames: float) -> Any:
     """With as many states as the dynamics chain, and the same kind of prior."""
     rows = [np.hstack(clip[:2]) for clip in train]
     points = np.vstack(rows)
     prior = 0.9 * np.cov(points.T) + 0.1 * np.diag(points.var(axis=0))
     model = sp.hmm.GaussianHMM(
-        states[0], covariance_prior=prior, covariance_prior_weight=prior_frames, random_state=0
+        4, covariance_prior=prior, covariance_prior_weight=prior_frames, random_state=0
     ).fit(points, list(map(len, rows)))
     return [model.score(np.hstack(clip[:2])) for clip in test]
 
@@ -61,22 +60,17 @@ def main(path: str) -> None:
         # In centred frames the median flow, the last two features, is always 0.
         motions[order, centred] = [Motion(m[0][:, : -2 if centred else None], m[1]) for m in found]
 
-    names = np.unique(actions)
-
     @cache
-    def scores(model: Callable[..., Any], view: Any, options: Any, unseen: frozenset[str]) -> Any:
-        """Of the unseen people's clips, under a model of each action from everyone else."""
-        test, clips = np.isin(people, list(unseen)), motions[view]
-        tested = list(compress(clips, test))
-        trained = (list(compress(clips, ~test & (actions == name))) for name in names)
-        return [model(train, tested, *options) for train in trained]
-
-    def hits(model: Callable[..., Any], views: Any, options: Any, unseen: frozenset[str]) -> Any:
-        """Mark the clips of the unseen people that are recognised."""
-        test = np.isin(people, list(unseen))
-        totals = np.sum([scores(model, view, options, unseen) for view in views], axis=0)
+    def hits(model: Callable[..., Any], view: Any, prior: float, unseen: frozenset[str]) -> Any:
+        """Mark the clips of the unseen people that models of everyone else get right."""
+        test, names = np.isin(people, list(unseen)), np.unique(actions)
+        tested = list(compress(motions[view], test))
+        scores = [
+            model(list(compress(motions[view], ~test & (actions == name))), tested, prior)
+            for name in names
+        ]
         right = test.copy()
-        right[test] = names[totals.argmax(axis=0)] == actions[test]
+        right[test] = names[np.argmax(scores, axis=0)] == actions[test]
         return right
 
     for model in coupled, plain:

@@ -13,6 +13,7 @@ from numpy.testing import assert_array_equal
 from PIL import Image
 
 import scanpath as sp
+from scanpath._parallel import parallel_map
 from scanpath.cli import main
 from scanpath.io import _checkpoint
 
@@ -265,3 +266,12 @@ def test_a_cluster_gives_the_same_results_and_survives_a_worker(
     for name, more in ("here", []), ("there", ["--scheduler", client.scheduler.address]):
         command("aoi", tmp_path / "study", "-q", "-o", tmp_path / name, *more)
     assert (tmp_path / "here/aois.csv").read_text() == (tmp_path / "there/aois.csv").read_text()
+
+
+def test_the_first_items_error_is_raised_whichever_thread_fails_first():
+    def fail(delay):
+        time.sleep(delay)
+        raise ValueError(delay)
+
+    with pytest.raises(ValueError, match=r"0\.2"):
+        list(parallel_map(fail, [0.2, 0], n_jobs=2))

@@ -38,4 +38,5 @@ def reading_of(name):
 @pytest.mark.parametrize("name", [*KINDS, "aois", "behavior", "study"])
 def test_a_stored_file_means_what_it_did(name):
     expected = json.loads((STORED / "expected.json").read_text())[name]
-    assert reading_of(name) == pytest.approx(expected, rel=1e-2)  # libraries resample differently
+    tolerance = 1e-2 if name == "judd" else 1e-5  # its features move with the libraries' versions
+    assert reading_of(name) == pytest.approx(expected, rel=tolerance)
