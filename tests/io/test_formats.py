@@ -203,10 +203,18 @@ def test_asc_variables_listed_under_labels(save):
     content = "MSG 1 DISPLAY_COORDS 0 0 99 99\nMSG 2 TRIAL_VAR_LABELS task image\n" + "".join(
         f"MSG {t}0 TRIALID {t}\nMSG {t}1 !V TRIAL_VAR_DATA {values}\nSTART {t}2 RIGHT\n"
         f"EFIX R {t}3 {t}8 100 5 5 900\nEND {t}9\n"
-        for t, values in [(1, "search a.png"), (2, "memory b.png")]
+        for t, values in [(1, "search a.png"), (2, 'memory "b c.png"')]
     )
     table = read(save("a.asc", content)).scanpaths[["task", "stimulus"]]
-    assert table.to_numpy().tolist() == [["search", "a.png"], ["memory", "b.png"]]
+    assert table.to_numpy().tolist() == [["search", "a.png"], ["memory", "b c.png"]]
+    with pytest.warns(ScanpathWarning, match="do not have one value for each"):
+        read(save("a.asc", content.replace('"', "")))
+
+
+def test_asc_screens_that_disagree(save):
+    path = save("p1.asc", ASC.replace("MSG 990", "MSG 950 GAZE_COORDS 0 0 799 599\nMSG 990"))
+    with pytest.raises(InputError, match=r"800x600 and DISPLAY_COORDS one of 1024x768.*placement="):
+        read(path)
 
 
 def test_an_image_of_another_size_than_it_was_shown(save):

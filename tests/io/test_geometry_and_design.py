@@ -6,7 +6,7 @@ from exports import DATA_VIEWER
 from hypothesis import given
 from hypothesis import strategies as st
 
-from scanpath import InputError, read
+from scanpath import InputError, ScanpathWarning, read
 
 pytestmark = pytest.mark.filterwarnings("ignore::scanpath.ScanpathWarning")
 
@@ -134,7 +134,9 @@ def workbook(path, **sheets):
 def test_workbooks(tmp_path):
     path, header = tmp_path / "book.xlsx", ["subject", "x", "y"]
     workbook(path, ann=[["x", "y"], [1, 2]], bob=[["Title"], [], ["y", "x"], [3, 4]])
-    assert read(path).to_frame()[["subject", "x"]].to_numpy().tolist() == [["ann", 1], ["bob", 4]]
+    with pytest.warns(ScanpathWarning, match="'ann', 'bob' is taken for a subject"):
+        frame = read(path).to_frame()
+    assert frame[["subject", "x"]].to_numpy().tolist() == [["ann", 1], ["bob", 4]]
     book = workbook(
         path, raw=[header, ["007", 1, 2], [None, 3, 4]], clean=[header, ["007", 5, "?"]]
     )

@@ -44,6 +44,16 @@ FORMS = {
     "synonyms": "Image,Participant ID,TASK,Fixation Index,X [px],Y [px],Duration (ms)\n" + BODY,
     "row-numbers": "".join(f"{i or ''},{row}" for i, row in enumerate([HEADER, *ROWS])),
     "units-row": HEADER + ",,,,,,ms\n" + BODY,
+    "units-row-with-dashes": HEADER + ",,,-,-,-,ms\n" + BODY,
+    "dashes-for-units": HEADER + ",,,-,-,-,-\n" + BODY,
+    "unit-below-the-header": HEADER.replace("_ms", "")
+    + ",,,,px,px,us\n"
+    + BODY.replace("0\n", "0000\n"),
+    "joined-with-spaces": (HEADER + ROWS[0] + HEADER + "".join(ROWS[1:])).replace(",", ", "),
+    "joined-with-boms": "".join(f"\N{BOM}{HEADER}{row}" for row in ROWS),
+    "late-trailing-delimiter": HEADER + "\n" * 150 + BODY.replace("300\n", "300,\n"),
+    "trailing-delimiter-in-the-header": HEADER.replace("\n", ",\n") + BODY.rstrip(),
+    "space-before-quotes": CLEAN.replace(",look", ', "look"'),
     "out-of-order": HEADER + "".join(ROWS[::-1]),
 }
 
@@ -222,3 +232,15 @@ def test_names_that_look_alike(load):
     with pytest.warns(ScanpathWarning, match="only in letter case"):
         data = load("subject,x,y,Group\ns1,5,5,a\nS1,6,6,b\n")
     assert data.select(group="b").subjects == ["S1"]
+
+
+def test_degrees_in_a_row_of_units_are_not_taken_for_pixels(load):
+    with pytest.raises(InputError, match=r"no column 'x'.*'x \[deg\]'"):
+        load("x,y\ndeg,deg\n3.5,4\n")
+
+
+def test_an_overlong_row_where_pandas_starts_a_block(load):
+    rows = [f"s{i // 10},a,1,2,300\n" for i in range(140_000)]
+    rows[2**17] = "s0,a,1,5,2,300\n"
+    with pytest.raises(InputError, match="line 131074: the row has 6 cells"):
+        load("subject,stimulus,x,y,duration_ms\n" + "".join(rows))

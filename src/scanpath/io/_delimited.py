@@ -19,8 +19,10 @@ from ._text import MAX_BYTES, TextFile, check_size
 
 _DELIMITERS = ",\t;| "
 _CELLS_AT_A_TIME = 1_000_000
-# Before 3.1, pandas' quick conversion is exact only up to 15 digits.
-_ROUNDS_LONG_NUMBERS = tuple(map(int, pd.__version__.split(".")[:2])) < (3, 1)
+_MOST_SPARE_CELLS = 256
+# Before 3.1, pandas' quick conversion is exact only up to 15 digits, and it lets an overlong row
+# pass at the start of each block of about a million cells.
+_OLD_PANDAS = tuple(map(int, pd.__version__.split(".")[:2])) < (3, 1)
 
 
 class Delimited(NamedTuple):
@@ -56,14 +58,7 @@ class Delimited(NamedTuple):
         ours = layout.match(self.header.cells, columns, str(path))
         if not layout.runs:
             check_size(path, MAX_BYTES)
-        try:
-            cells = self._own_rows(ours) if layout.rows else self._cells(ours)
-        except pd.errors.ParserError as error:
-            self._check_widths(self._records(), ours)
-            raise InputError(
-                f"{path} has a quotation mark that is not closed, or rows of unequal length: "
-                f"{error}"
-            ) from None
+        cells = self._own_rows(ours) if layout.rows else self._cells(ours, n_sampled=100)
 
         def place(row: int) -> str:
             return f"line {next(islice(self._records(), row, None), ['unknown'])[0]}"
@@ -104,32 +99,42 @@ class Delimited(NamedTuple):
                 kept[row] = (cells + [""] * width)[:width]
         return pd.DataFrame(list(kept.values()), list(kept), range(width), dtype=object)
 
-    def _cells(self, ours: Mapping[int, str]) -> pd.DataFrame:
+    def _cells(self, ours: Mapping[int, str], n_sampled: int | None) -> pd.DataFrame:
         layout, width = self.header.layout, len(self.header.cells)
         # Rows may end in delimiters that the header lacks.
-        widths = [len(cells) for _, cells in islice(self._records(), 100)]
-        n_cells = max([width, *widths])
-        if not any(widths) and len(widths) < 100:
+        widths = [len(cells) for _, cells in islice(self._records(), n_sampled)]
+        n_cells = min(max([width, *widths]), width + _MOST_SPARE_CELLS)
+        if not any(widths) and len(widths) != n_sampled:
             return pd.DataFrame(columns=range(width))
-        if layout.runs:
-            cells = self._run_ends(ours, n_cells)
-        else:
-            try:
-                cells = self._whole(n_cells, [i for i in ours if ours[i] in layout.numeric])
-            except (InputError, pd.errors.ParserError):
-                raise
-            except ValueError:  # some cell is not a plain number: leave the numbers to the Table
-                cells = self._whole(n_cells, [])
+        try:
+            cells = self._run_ends(ours, n_cells) if layout.runs else self._typed(ours, n_cells)
+        except pd.errors.ParserError as error:
+            if n_sampled:
+                self._check_widths(self._records(), ours)
+                return self._cells(ours, n_sampled=None)
+            raise InputError(
+                f"{self.file.path} has a quotation mark that is not closed, or rows of unequal "
+                f"length: {error}"
+            ) from None
         # pandas pads short rows with blanks, so blanks in the last column may hide one.
-        doubtful = layout.runs or is_blank(cells[width - 1]).any()
+        in_blocks = layout.runs or (_OLD_PANDAS and cells.size >= 2**19)
+        doubtful = in_blocks or is_blank(cells[width - 1]).any()
         overlong = not all(is_blank(cells[i]).all() for i in cells.columns[cells.columns >= width])
         if overlong or (doubtful and not self._is_even(n_cells)):
             self._check_widths(self._records(), ours)
         return cells
 
+    def _typed(self, ours: Mapping[int, str], n_cells: int) -> pd.DataFrame:
+        try:
+            return self._whole(n_cells, [i for i in ours if ours[i] in self.header.layout.numeric])
+        except (InputError, pd.errors.ParserError):
+            raise
+        except ValueError:  # some cell is not a plain number: leave the numbers to the Table
+            return self._whole(n_cells, [])
+
     def _whole(self, n_cells: int, numeric: list[int]) -> pd.DataFrame:
         options: dict[str, Any] = {"na_values": dict.fromkeys(numeric, MISSING)}
-        if _ROUNDS_LONG_NUMBERS and re.search(r"[\d.]{17}|\de-", self.file.head):
+        if _OLD_PANDAS and re.search(r"[\d.]{17}|\de-", self.file.head):
             options["float_precision"] = "round_trip"
         types: dict[int, Any] = dict.fromkeys(numeric, "float64")
         if getattr(pd.Series([""]).dtype, "storage", None) == "pyarrow":  # pandas' quickest text
@@ -199,8 +204,9 @@ class Delimited(NamedTuple):
         header, short = self.header.cells, None
         # A row that logs an event has no gaze, and may end after the event.
         event = next((i for i in ours if ours[i] == "@event"), len(header))
+        n_named = max(i for i, name in enumerate(header) if name) + 1
         for line, cells in records:
-            short = (line, len(cells)) if len(cells) < len(header) and any(cells) else None
+            short = (line, len(cells)) if len(cells) < n_named and any(cells) else None
             logged = any(cells[event : event + 1])
             if short and len(cells) <= max(ours) and "".join(cells).strip() and not logged:
                 raise self._cut_off(*short)
@@ -208,7 +214,7 @@ class Delimited(NamedTuple):
                 raise InputError(
                     f"{self.file.path}, line {line}: the row has {len(cells)} cells and the header "
                     f"has {len(header)}. Put quotation marks around any cell that holds "
-                    f"{self.delimiter!r}."
+                    f"{self.delimiter!r}. From R, write the table with row.names=FALSE."
                 )
         # Some programs leave out trailing blanks, but a short row with no line end was cut off.
         if short and not self.header.layout.rows and not self.file.ends_a_line():

@@ -176,8 +176,21 @@ def find_header(
     lines = (" ".join(row).partition(":") for row in seen[: best.n_rows - 1])
     preamble = {squash(key): value.strip() for key, _, value in lines}
     below = seen[best.n_rows] if seen[best.n_rows :] else []
-    n_rows = best.n_rows + _describes(below, best, columns)
-    return best._replace(n_rows=n_rows, preamble=preamble)
+    if _describes(below, best, columns):
+        best = best._replace(cells=_with_units(below, best, columns), n_rows=best.n_rows + 1)
+    return best._replace(preamble=preamble)
+
+
+def _with_units(row: list[str], header: Header, columns: Mapping[str, str]) -> list[str]:
+    """The header of a user's own table, with the units below it that change a column's meaning."""
+    cells, layout = list(header.cells), header.layout
+    for name in () if layout.markers else {"x", "y", "duration_ms"} - columns.keys():
+        for i in layout.candidates(name, header.cells, None):
+            unit = "".join(row[i : i + 1]).strip("[]() ")
+            timed = name == "duration_ms" and time_unit(f" {unit}") and not time_unit(cells[i])
+            if timed or re.fullmatch("°|deg(rees?)?|dva|[cm]m|%", unit, re.IGNORECASE):
+                cells[i] += f" [{unit.replace('°', 'deg').replace('%', 'percent')}]"
+    return cells
 
 
 def _describes(row: list[str], header: Header, columns: Mapping[str, str]) -> bool:
@@ -188,7 +201,9 @@ def _describes(row: list[str], header: Header, columns: Mapping[str, str]) -> bo
     worded = [cell for cell in cells if re.search(r"[^\W\d_]", cell)]
     worded = [cell for cell in worded if all(parse_number(cell, mark) is None for mark in ".,")]
     plain_enough = len(worded) >= 2 or any(time_unit(f" {cell}") for cell in worded)
-    return plain_enough and len(worded) == len(list(filter(None, cells))) and not layout.rows
+    plain_enough |= bool(re.fullmatch(r"\s*-[-\s]*", "".join(row)))  # a dash is for no unit
+    filled = [cell for cell in cells if cell.strip("-")]
+    return plain_enough and len(worded) == len(filled) and not layout.rows
 
 
 # Milliseconds in each unit, by the way it is spelled in a header.

@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 
 from .._checks import listing
 from .._errors import InputError
+from ..data._gaze import KEYS
 from . import _study
 from ._delimited import Delimited
 from ._formats import BY_LAYOUT, LAYOUTS, TIDY, Format
@@ -56,7 +57,7 @@ def find_sources(
     parts = _study.find_parts(paths[0]) if len(paths) == 1 and paths[0].is_dir() else {}
     sources: list[Source] = []
     for path in paths:
-        sources += _in_folder(path, options, notes) if path.is_dir() else _in_file(path, options)
+        sources += (_in_folder if path.is_dir() else _in_file)(path, options, notes)
     formats = {source.format.layout.name for source in sources}
     if len(formats) > 1:
         raise InputError(
@@ -74,7 +75,7 @@ def _expand(path: Path) -> list[Path]:
     return [Path(name) for name in found]
 
 
-def _in_file(path: Path, options: Options) -> list[Source]:
+def _in_file(path: Path, options: Options, notes: list[str]) -> list[Source]:
     name = path.absolute().with_suffix("").parts
     if is_workbook(path):
         sheets = find_sheets(path, LAYOUTS, options.columns, options.sheet)
@@ -82,7 +83,7 @@ def _in_file(path: Path, options: Options) -> list[Source]:
             return [_tabular(sheets[0], name, options)]
         sources = [_tabular(sheet, (*name, sheet.name), options) for sheet in sheets]
         sources = [source._replace(open=cache(source.open)) for source in sources]
-        _check_distinct(path, sources)
+        _check_distinct(path, sources, notes)
         return sources
     with open_bytes(path) as stream:
         if stream.read(11) == b"SR_RESEARCH":
@@ -103,31 +104,37 @@ def _tabular(found: Delimited | Sheet, name: tuple[str, ...], options: Options) 
     return Source(BY_LAYOUT[layout], partial(found.table, options.columns), name, complete)
 
 
-def _check_distinct(path: Path, sheets: list[Source]) -> None:
+def _check_distinct(path: Path, sheets: list[Source], notes: list[str]) -> None:
     """Sheets may be participants or conditions, but not versions of the same data."""
     owners: dict[tuple[Any, ...], str] = {}
     for sheet in sheets:
         table, name = sheet.open(), sheet.name[-1]
-        labels = zip(*map(table.names, ("subject", "stimulus", "task", "trial")), strict=True)
+        labels = zip(*map(table.names, (*KEYS, "@recording")), strict=True)
         for key in set(labels) if "subject" in table else ():
             if owners.setdefault(key, name) != name:
                 raise InputError(
                     f"{path}: sheets {owners[key]!r} and {name!r} both hold a scanpath of "
-                    f"subject {key[0]!r}. Choose one with sheet=."
+                    f"subject {key[1]!r}. If they are versions of one table, choose one with "
+                    "sheet=. If not, tell them apart with a stimulus, task or trial column."
                 )
+    if unnamed := [s.name[-1] for s in sheets if "subject" not in s.open() and s.format is TIDY]:
+        notes.append(
+            f"Each of the sheets {listing(unnamed)} is taken for a subject. If they are versions "
+            "of one table, choose one with sheet=."
+        )
 
 
 def _in_folder(folder: Path, options: Options, notes: list[str]) -> list[Source]:
     """A study folder's table, or else the exports that lie nearest to the top."""
     if path := _study.find_parts(folder).get(_study.FIXATIONS_FILE):
-        return _in_file(path, options)
+        return _in_file(path, options, notes)
     faults: dict[Path, InputError] = {}
     levels = _levels(folder)
     for paths in levels:
         found: dict[Path, list[Source]] = {}
         for path in paths:
             try:
-                found[path] = _in_file(path, options)
+                found[path] = _in_file(path, options, notes)
                 if not found[path][0].has_positions:
                     found.pop(path)[0].open()  # for its message
             except InputError as error:

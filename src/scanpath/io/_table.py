@@ -85,7 +85,7 @@ class Table:
         # Files that were joined end to end repeat their header.
         order = [name for name in order if name in ours.values()]
         if order and self._cells[order[0]].dtype.kind == "O":
-            self._drop_rows(order, lambda name, cells: cells.isin([self.headers[name]]).to_numpy())
+            self._drop_rows(order, lambda name, cells: _spells(cells, self.headers[name]))
 
     @classmethod
     def from_frame(
@@ -275,6 +275,12 @@ class Table:
         # Semicolons are what spreadsheets use where the comma is the decimal mark.
         by_custom = self._delimiter == ";" and any("," in text for text in marked)
         return decimal_mark(marked) or ("," if by_custom else None)
+
+
+def _spells(cells: pd.Series, header: str) -> NDArray[np.bool_]:
+    """Mark the cells that repeat a header, perhaps as the first of a file."""
+    repeats = cells.map(lambda cell: str(cell).strip(' "\N{BOM}') == header, na_action=None)
+    return repeats.to_numpy(bool)
 
 
 def _thousands(values: NDArray[np.float64]) -> NDArray[np.bool_]:

@@ -2,6 +2,7 @@
 
 import math
 import re
+import warnings
 from array import array
 from collections import defaultdict
 from dataclasses import dataclass, field
@@ -9,7 +10,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..._errors import InputError
+from ..._errors import InputError, ScanpathWarning
 from .._options import Options
 from .._samples import detect, rough_pixels_per_degree
 from .._table import Table
@@ -173,15 +174,25 @@ class _Parser:
                 self.screens[found[1]] = _Screen(size, left, top, 1 if bottom > top else -1)
         elif found := re.match(r"(?:!V\s+)?TRIAL_VAR_LABELS\s(.*)", text):
             self.labels = found[1].split()
-        elif found := re.match(r"!V\s+TRIAL_VAR_DATA\s(.*)", text):
-            if len(values := found[1].split()) == len(self.labels):
-                self.described("DATA").variables |= dict(zip(self.labels, values, strict=True))
+        elif found := re.match(r"(?:!V\s+)?TRIAL_VAR_DATA\s(.*)", text):
+            self.list_variables([v.strip('"') for v in re.findall(r'"[^"]*"|\S+', found[1])])
         elif found := re.match(r"!V\s+TRIAL_VAR\s+([^\s=,]+)[\s=,]*(.*)", text):
             self.described(found[1]).variables[found[1]] = found[2]
         elif found := _IMAGE.match(text):
             self.described("!V IMGLOAD").images.append(_image(time, found[1].upper(), found[2]))
         elif self.recording and re.match(r"!V\s+CLEAR", text):
             trial.images.append(_Image(time, ""))
+
+    def list_variables(self, values: list[str]) -> None:
+        if len(values) == len(self.labels):
+            self.described("DATA").variables |= dict(zip(self.labels, values, strict=True))
+        elif self.labels:
+            warnings.warn(
+                f"{self.source}: some TRIAL_VAR_DATA messages do not have one value for each of "
+                "TRIAL_VAR_LABELS, so those trials' variables are blank. Give them with design=.",
+                ScanpathWarning,
+                stacklevel=1,
+            )
 
     def described(self, kind: str) -> _Trial:
         """The trial that a message outside a recording is about: the last one, or the next."""
@@ -291,6 +302,14 @@ def _table(trials: list[_Trial], parser: _Parser) -> Table:
         began = starts.min() if trial.start is None else trial.start
         screen = trial.screen or parser.screen or _Screen()
         pictures = parser.screens.get("DISPLAY", screen)
+        placed = any(display.box for display in displays) and not parser.options.placement
+        if placed and abs(np.subtract(pictures.size, screen.size)).max() > 2:
+            raise InputError(
+                "{}: GAZE_COORDS gives a screen of {:g}x{:g} and DISPLAY_COORDS one of {:g}x{:g}, "
+                "so the images' places are unclear. Give them with placement=.".format(
+                    parser.source, *screen.size, *pictures.size
+                )
+            )
         onsets = np.array([display.time for display in displays])
         rows, shows = on_displays(starts, ends, onsets, [bool(d.name) for d in displays])
         for row, shown in zip(rows, shows, strict=True):
