@@ -178,6 +178,18 @@ def test_a_small_blob_moves_among_noise(rng):
     assert not shift(0, 0).any()
 
 
+def test_flicker_is_not_motion(rng):
+    frames = np.repeat(ndimage.gaussian_filter(rng.normal(120, 150, (1, 64, 64)), 2), 8, axis=0)
+    for t, frame in enumerate(frames):
+        frame[26:38, 15 + 2 * t : 27 + 2 * t] = 220
+    steady, flickering = (
+        MotionFeatures(rescale=False)((frames + offsets).astype(np.uint8)).dynamics[:, 0]
+        for offsets in (0, np.resize([4, -4], (8, 1, 1)))
+    )
+    assert steady.min() > 0.003
+    assert_allclose(flickering, steady, rtol=0.3)
+
+
 def test_a_zoom_of_the_whole_frame_keeps_its_size(rng):
     texture = ndimage.gaussian_filter(rng.normal(128, 200, (96, 96)), 2)
     zooms = [(np.indices((96, 96)) - 47.5) / 1.03**t + 47.5 for t in range(4)]

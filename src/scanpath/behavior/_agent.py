@@ -22,6 +22,7 @@ _PRIOR_CLIPS = 12.0  # each behaviour starts with these, confused as often as al
 # has a grade, which holds a share of all clips and, before any are seen, a share of the mistakes.
 _GRADES = ("", "-unsure", "-doubtful")
 _OF_CLIPS, _OF_MISTAKES = np.array([[0.75, 0.15, 0.1], [0.15, 0.25, 0.6]])
+_BEYOND_DOUBT = 1e-3  # a clip with less doubt than this always has the best grade
 
 
 class Sensor(NamedTuple):
@@ -33,7 +34,7 @@ class Sensor(NamedTuple):
     @classmethod
     def of(cls, learner: "BehaviorLearner", log: Log, posteriors: Floats) -> "Sensor":
         """By EM, as only a held-out clip's outcomes hint at its behaviour."""
-        cuts = np.quantile(_doubts(posteriors), _OF_CLIPS.cumsum()[:-1])
+        cuts = np.quantile(_doubts(posteriors), _OF_CLIPS.cumsum()[:-1]).clip(_BEYOND_DOUBT)
         n, hints, seen = learner.n_behaviors_, _hints(learner, log), _observe(posteriors, cuts)
         right = np.eye(n, dtype=bool)[:, :, None]
         confusion = np.full((n, n * len(_GRADES)), 1 / n)

@@ -39,6 +39,7 @@ class DenseFlow:
             return self._pool(change(flow) ** 2)
 
         flow = self._estimator.calc(earlier, later, None).transpose(2, 0, 1)
+        after -= _typical(change(flow))  # exposure and lighting flicker
         camera = np.array([_typical(plane) for plane in flow], np.float32)[:, None, None]
         left = unexplained(camera)
         # A background that fits a wrong shift as well is blank, and shows no motion of the camera.
