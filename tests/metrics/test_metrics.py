@@ -107,7 +107,7 @@ def test_dtw_equals_dtaidistance(paths):
     assert_allclose(metrics.pairwise(paths, metric="dtw"), theirs, atol=1e-9)
 
 
-@pytest.mark.parametrize(("time_bin", "gap"), [(None, 0), (50, 0), (50, -1)])
+@pytest.mark.parametrize(("time_bin", "gap"), [(None, 0), (50, 0), (50, -1), (None, -1e17)])
 def test_scanmatch_equals_biopythons_aligner(paths, time_bin, gap):
     letters = "".join(chr(0x100 + cell) for cell in range(192))
     places = np.arange(192) % 16 + 1j * (np.arange(192) // 16)

@@ -96,7 +96,7 @@ def fit_many(
     (3, 2)
     """
     points, offsets = _jobs.check_sequences(X, lengths)
-    listed: Any = n_states if np.iterable(n_states) else [n_states]
+    listed = np.array(n_states, object, ndmin=1).tolist()
     sizes = tuple([check_int("n_states", size, high=_jobs.MAX_STATES) for size in listed])
     if not sizes:
         raise InputError("n_states must list at least one size; got none.")

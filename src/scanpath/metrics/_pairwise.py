@@ -131,8 +131,14 @@ def scanmatch_matrix(
             raise InputError("time_bin needs every fixation's duration: pass (n, 3) paths.")
         _check_length(np.diff(np.append(0, repeats.cumsum())[paths.offsets]).max(), MAX_LENGTH)
         cells = cells.repeat(repeats.astype(np.intp))
-    scores = check_float("threshold", threshold), check_array("gap", [gap], (1,))[0]
-    return _align(_ext.align.SCANMATCH, cells, layout, *scores)
+    threshold, gap = check_float("threshold", threshold), check_array("gap", [gap], (1,))[0]
+    # A gap this costly is taken only where the lengths force it, and more would swamp the sums.
+    bounded = max(gap, -(threshold + math.hypot(*grid)) * cells.lengths.max())
+    scores = _align(_ext.align.SCANMATCH, cells, layout, threshold, bounded)
+    if gap < bounded:
+        n, m = cells.lengths[: layout.n_rows, None], cells.lengths[layout.first_column :]
+        scores[..., 0] += (gap - bounded) * abs(n - m) / (threshold * np.maximum(n, m).clip(1))
+    return scores
 
 
 def edit_matrix(
