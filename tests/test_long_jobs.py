@@ -13,7 +13,7 @@ from numpy.testing import assert_array_equal
 from PIL import Image
 
 import scanpath as sp
-from scanpath._parallel import parallel_map
+from scanpath._parallel import parallel_map, while_wanted
 from scanpath.cli import main
 from scanpath.io import _checkpoint
 
@@ -275,3 +275,22 @@ def test_the_first_items_error_is_raised_whichever_thread_fails_first():
 
     with pytest.raises(ValueError, match=r"0\.2"):
         list(parallel_map(fail, [0.2, 0], n_jobs=2))
+
+
+def test_a_failed_map_stops_its_items_and_waits_for_them():
+    started, running = [], set()
+
+    def work(number):
+        started.append(number)
+        running.add(number)
+        try:
+            for _ in while_wanted(range(5 if number == 0 else 10_000)):
+                time.sleep(0.01)
+            raise SystemExit
+        finally:
+            running.remove(number)
+
+    with pytest.raises(SystemExit):
+        list(parallel_map(work, range(1000), n_jobs=2))
+    assert not running
+    assert len(started) <= 16

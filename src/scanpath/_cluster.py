@@ -7,7 +7,7 @@ and return their errors.
 
 import io
 import pickle
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Generator, Sequence
 from functools import partial
 from typing import Any
 
@@ -19,7 +19,7 @@ _TASKS_PER_WORKER = 8  # few, as the function and all that it refers to travel w
 
 def over_cluster(
     function: Callable[[Any], Any], items: Sequence[Any], progress: Any
-) -> Iterator[Any]:
+) -> Generator[Any, None, None]:
     """`progress` stays behind, even where an estimator that is sent holds it."""
 
     def pack(value: Any) -> bytes:

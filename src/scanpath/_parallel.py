@@ -5,7 +5,10 @@ import functools
 import os
 import sys
 import threading
-from collections.abc import Callable, Iterator, Sequence
+from collections import deque
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
+from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
+from contextvars import ContextVar
 from typing import Any, TypeVar
 
 from ._checks import check_int
@@ -18,6 +21,8 @@ Result = TypeVar("Result")
 
 MAX_THREADS = 1024
 _FEWEST_USEFUL = 1  # tests raise this to thread small inputs
+_RESULTS_PER_THREAD = 8  # that may wait in memory for their turn
+_abandoned: ContextVar[threading.Event | None] = ContextVar("abandoned", default=None)
 
 # OpenMP's idle threads do not survive a fork, and the child would wait for them forever.
 if hasattr(os, "register_at_fork"):
@@ -99,19 +104,43 @@ def parallel_map(
     `local` keeps the work off a cluster, for a function with side effects or much data behind it.
     """
     n_threads = count_threads(n_jobs, most=len(items))
-    with contextlib.ExitStack() as stack:
-        stack.enter_context(serial_blas)
-        advance = stack.enter_context(track(progress, description, len(items)))
+    with serial_blas, track(progress, description, len(items)) as advance:
         if not local and on_cluster(n_jobs):
             from ._cluster import over_cluster
 
             results = over_cluster(serial_blas(function), items, progress)
         elif n_threads == 1:
-            results = map(function, items)
+            results = (function(item) for item in while_wanted(items))
         else:
-            from multiprocessing.pool import ThreadPool  # unlike joblib, it keeps errors in order
+            results = _over_threads(function, items, n_threads)
+        with contextlib.closing(results):
+            for result in results:
+                advance(1)
+                yield result
 
-            results = stack.enter_context(ThreadPool(n_threads)).imap(function, items)
-        for result in results:
-            advance(1)
-            yield result
+
+def _over_threads(
+    function: Callable[[Item], Result], items: Sequence[Item], n_threads: int
+) -> Generator[Result, None, None]:
+    """No item is still running once this ends: a thread in OpenCV would abort Python's exit."""
+    abandoned, waiting = threading.Event(), deque[Future[Result]]()
+    pool = ThreadPoolExecutor(n_threads, initializer=_abandoned.set, initargs=(abandoned,))
+    try:
+        for item in while_wanted(items):
+            waiting.append(pool.submit(function, item))
+            if len(waiting) >= _RESULTS_PER_THREAD * n_threads:
+                yield waiting.popleft().result()
+        while waiting:
+            yield waiting.popleft().result()
+    finally:
+        abandoned.set()
+        pool.shutdown(cancel_futures=True)
+
+
+def while_wanted(items: Iterable[Item]) -> Iterator[Item]:
+    """Lets a long loop within an item of `parallel_map` end soon after Ctrl-C or an error."""
+    abandoned = _abandoned.get()
+    for item in items:
+        if abandoned and abandoned.is_set():
+            raise CancelledError
+        yield item

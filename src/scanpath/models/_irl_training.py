@@ -10,7 +10,7 @@ from scipy import optimize
 from scipy.spatial.distance import cdist
 
 from .. import irl
-from .._parallel import parallel_map
+from .._parallel import parallel_map, while_wanted
 from .._progress import Progress, track
 from ..io._checkpoint import Shelved, remembered
 from ._grid import Floats
@@ -100,7 +100,7 @@ def _expect(
     shard: Sequence[Shelved[Example]],
 ) -> tuple[float, Floats]:
     log_partition, counts = 0.0, np.zeros(weights.shape)
-    for example in shard:
+    for example in while_wanted(shard):
         features, (starts, horizons, _, _) = example.load()
         found = irl.expected_features(weights, features, steps, starts, horizons, n_jobs=n_jobs)
         log_partition += found.log_partition

@@ -11,6 +11,7 @@ from .._errors import InputError
 from .._progress import Progress
 from ..data import GazeData, Stimulus, only_stimulus
 from ..data._density import smooth_counts
+from ..io._checkpoint import remembered_map
 from ._calibrated import CalibratedPredictor
 from ._calibration import CELL
 from ._grid import Floats, Grid
@@ -73,7 +74,9 @@ class Judd(CalibratedPredictor):
             raise InputError(f"top + bottom must be at most 1; got {self.top} + {self.bottom}.")
         n_examples, cost = check_int("n_examples", self.n_examples), check_float("C", self.C)
         stimuli = {name: s for views in tasks for v in views for name, s in v.stimuli.items()}
-        grids = self._map(_cell_channels, list(stimuli.values()), "Extracting features")
+        grids = remembered_map(
+            _cell_channels, list(stimuli.values()), **self._running("Extracting features")
+        )
         features, rng = (
             dict(zip(stimuli, grids, strict=True)),
             np.random.default_rng(fixed_seed(self.random_state)),
