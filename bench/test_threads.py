@@ -35,4 +35,5 @@ JOBS = {
 def test_long_job(race, osie, job, n_cores):
     entrant, target = ("scanpath", None) if n_cores == 2 else ("Itself on one core", 1.8)
     row = f"{job}, on two cores"
+    JOBS[job](first(osie, 6), n_cores)  # so that neither pays for the imports
     race(row, entrant, lambda: JOBS[job](osie, n_cores), target=target, n_cores=n_cores, rounds=1)

@@ -18,7 +18,7 @@ _REAL = (int, float, np.integer, np.floating)
 
 def check_int(name: str, value: Any, *, low: int = 1, high: int | None = None) -> int:
     """Return `value` as an int within [low, high]."""
-    whole = isinstance(value, _WHOLE) and not isinstance(value, bool)
+    whole = isinstance(value, _WHOLE) and type(value) is not bool
     if not whole or value < low or (high is not None and value > high):
         bounds = f"of at least {low}" if high is None else f"from {low} to {high:,}"
         raise InputError(f"{name} must be a whole number {bounds}; got {value!r}.")
@@ -27,7 +27,7 @@ def check_int(name: str, value: Any, *, low: int = 1, high: int | None = None) -
 
 def check_float(name: str, value: Any, *, allow_zero: bool = False) -> float:
     """Return `value` as a finite float above zero, or from zero."""
-    real = isinstance(value, _REAL) and not isinstance(value, bool) and math.isfinite(value)
+    real = isinstance(value, _REAL) and type(value) is not bool and math.isfinite(value)
     if not real or value < 0 or (value == 0 and not allow_zero):
         bound = "of at least 0" if allow_zero else "above 0"
         raise InputError(f"{name} must be a finite number {bound}; got {value!r}.")
@@ -59,8 +59,8 @@ def check_array(
     if array.dtype.kind not in "biuf":
         raise InputError(f"{name} must hold real numbers; got dtype {array.dtype}.")
     fits = array.ndim == len(shape)
-    for wanted, found in zip(shape, array.shape, strict=False):
-        fits &= isinstance(wanted, str) or wanted == found
+    for axis, wanted in enumerate(shape):
+        fits = fits and (type(wanted) is str or wanted == array.shape[axis])
     if not fits:
         described = ", ".join(map(str, shape)) + "," * (len(shape) == 1)
         raise InputError(f"{name} must have shape ({described}); got {array.shape}.")

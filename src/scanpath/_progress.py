@@ -6,11 +6,20 @@ from collections.abc import Callable, Iterator
 from ._errors import InputError
 
 Progress = bool | Callable[[str, int, int], object]
+Advance = Callable[[int], object]
+
+_SILENT = contextlib.nullcontext[Advance](lambda steps: None)
+
+
+def track(
+    progress: Progress, description: str, total: int
+) -> contextlib.AbstractContextManager[Advance]:
+    """A context with a function that reports so many more steps of `total` as done."""
+    return _reporting(progress, description, total) if progress or callable(progress) else _SILENT
 
 
 @contextlib.contextmanager
-def track(progress: Progress, description: str, total: int) -> Iterator[Callable[[int], object]]:
-    """Yield a function that reports so many more steps of `total` as done."""
+def _reporting(progress: Progress, description: str, total: int) -> Iterator[Advance]:
     if callable(progress):
         done = 0
 
@@ -41,7 +50,5 @@ def track(progress: Progress, description: str, total: int) -> Iterator[Callable
                 raise
             # A job that converges early is complete too.
             bar.update(task, total=bar.tasks[0].completed)
-    elif not progress:
-        yield lambda steps: None
     else:
         raise InputError(f"progress must be True, False or a function; got {progress!r}.")

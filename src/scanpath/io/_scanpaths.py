@@ -51,14 +51,15 @@ def arrange(
             f"{MAX_SCANPATH:,} fixations; got {lengths.max():,}. The table should have a row per "
             "fixation, or a column of times, and columns that name the subject and the stimulus."
         )
-    keys = _keys(frame[[name for name in KEYS if name in frame]].take(order[starts]))
+    heads = order[starts]
+    keys = _keys(pd.DataFrame({name: frame[name].array[heads] for name in KEYS if name in frame}))
 
     # Each column is freed once it is sorted, so the next can have its memory.
     arrays = {name: frame.pop(name) for name in list(frame)}
     arrays = {name: cells for name, cells in arrays.items() if name not in (*KEYS, "index")}
     names = list(arrays)
     with ThreadPoolExecutor(count_threads(None, most=len(order) // 500_000)) as pool:
-        taken = pool.map(lambda name: arrays.pop(name).to_numpy().take(order), names)
+        taken = pool.map(lambda name: _take(arrays.pop(name), order), names)
         columns = dict(zip(names, taken, strict=True))
     if index is None:
         index = ragged_range(np.zeros_like(starts), lengths)
@@ -74,6 +75,13 @@ def arrange(
         columns = {name: column[~unplaced] for name, column in columns.items()}
         lengths = np.add.reduceat(~unplaced, starts, dtype=np.intp)
     return Scanpaths(keys[lengths > 0], columns, lengths[lengths > 0])
+
+
+def _take(cells: pd.Series, rows: NDArray[np.intp]) -> NDArray[Any]:
+    values = cells.to_numpy()
+    if values.dtype == bool and not values.any():
+        return np.zeros(len(rows), bool)
+    return values.take(rows, mode="clip")  # checking the rows would take a third longer
 
 
 def _keys(keys: pd.DataFrame) -> pd.DataFrame:
@@ -126,7 +134,7 @@ def _follow_index(
     where: Callable[[int], str],
 ) -> tuple[NDArray[np.intp], NDArray[np.bool_], NDArray[np.int64]]:
     """Sort each group by its index or, where the index repeats, split it into viewings."""
-    index = frame["index"].to_numpy().take(order)
+    index = _take(frame["index"], order)
     falls = np.append(False, index[1:] <= index[:-1]) & ~first
     if not falls.any():
         return order, first, index
