@@ -89,7 +89,8 @@ def test_score_is_bits_per_fixation_without_the_imposed_one(model, stimulus):
     path = np.array([(20, 20), (100, 50), (-3, 0), (200, 90)])
     data = sp.GazeData.from_paths([path], stimulus, task="bars", first_fixation="imposed")
     likelihoods = model.predict(stimulus, task="bars").log_likelihood(path[1:], start=path[0])
-    assert_allclose(model.score(data), np.log2(np.exp(likelihoods[[0, 2]]) * 288 * 192).mean())
+    bits = np.log2(np.exp(likelihoods[[0, 2]]) * 288 * 192).mean()
+    assert_allclose(model.score(data), bits, rtol=1e-6)  # float32 rounds by the size of the batch
 
 
 @pytest.mark.filterwarnings("ignore:Rows left out")
