@@ -90,7 +90,7 @@ def check_subsets(subsets: Sequence[ArrayLike] | None, offsets: Indices) -> tupl
     """Return the subsets' members end to end, and the bounds between subsets."""
     n_sequences = len(offsets) - 1
     if subsets is None:
-        return np.arange(n_sequences), np.arange(0, n_sequences + 1, n_sequences)
+        return np.arange(n_sequences), np.array([0, n_sequences], np.intp)
     arrays = [np.asarray(subset) for subset in subsets]
     if not arrays or any(a.ndim != 1 or not a.size or a.dtype.kind not in "iu" for a in arrays):
         raise InputError("subsets must be one or more non-empty lists of sequence numbers.")

@@ -158,7 +158,7 @@ def _follow_index(
             f"{where(earlier)}. Remove the copy, or tell viewings apart with a trial column."
         )
     order = np.where(repeats, order, order[by_index])
-    return order, first | restarts, frame["index"].to_numpy()[order]
+    return order, first | restarts, _take(frame["index"], order)
 
 
 def _follow_time(
