@@ -143,10 +143,13 @@ def test_an_analysis_is_kept_until_its_report_is_written(train, tmp_path, monkey
         raise sp.InputError("No space left.")
 
     sp.io.write_study(train, tmp_path / "study")
-    monkeypatch.setattr(sp.report, "write", full_disk)
+    monkeypatch.setattr("scanpath.report._write.write_csv", full_disk)
     with pytest.raises(SystemExit, match="2"):
         main(["analyze", str(tmp_path / "study"), "-q", "-o", str(tmp_path / "out")])
     assert len(stored(tmp_path / "out" / "checkpoint")) >= len(train.stimuli)
+    monkeypatch.undo()
+    command("analyze", tmp_path / "study", "-q", "-o", tmp_path / "out")
+    assert not (tmp_path / "out" / "checkpoint").exists()
 
 
 def test_commands_remove_only_their_own_checkpoint_folder(train, tmp_path):

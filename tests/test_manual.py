@@ -85,6 +85,8 @@ def test_examples_run(page, files, tmp_path, monkeypatch):
             elif program == "scanpath" and not NEEDS_MORE.search(line):
                 if arguments[0] == "convert" and Path(arguments[-1]).exists():
                     arguments[-1] = "converted"
+                if arguments[0] == "train":  # on these pages, the reader has no model yet
+                    Path("model.npz").unlink()
                 with pytest.raises(SystemExit) as stop:
                     main(arguments)
                 assert stop.value.code == 0, line

@@ -35,20 +35,29 @@ def test_reading_options(run):
 
 def test_aoi_writes_what_the_library_finds(run, study, squares):
     result = json.loads(run("aoi", study, "--split", "test", "--pictures", 1, "--json").out)
-    expected = sp.discover_aois(squares.select(split="test")).to_frame()
+    expected = sp.discover_aois(squares.select(split="test"), by=()).to_frame()
     assert_allclose(pd.read_csv("scanpath-aoi/aois.csv")[["x", "y"]], expected[["x", "y"]])
     assert len(pd.read_csv("scanpath-aoi/assignments.csv")) == 96
-    assert result["n_models"] == 4
+    assert result["n_models"] == 2
     assert Image.open(result["files"][-1]).width == 800
+    apart = run("aoi", study, "--split", "test", "--no-pool", "--pictures", 0, "--json")
+    assert json.loads(apart.out)["n_models"] == 4
 
 
 def test_aoi_applies_saved_and_drawn_aois(run, study):
-    run("aoi", study, "--split", "test", "--pool", "--pictures", 0, "-o", "fit")
+    run("aoi", study, "--split", "test", "--pictures", 0, "-o", "fit")
     run("aoi", study, "--split", "test", "--subject", 2, "--aois", "fit/aois.npz", "-o", "new")
     fitted, applied = (pd.read_csv(f"{folder}/aoi_table.csv") for folder in ("fit", "new"))
     assert applied.equals(fitted.query("subject == 2").reset_index(drop=True))
     Path("mine.csv").write_text("aoi,left,top,right,bottom\nall,0,0,288,192\n")
     assert "100%" in run("aoi", study, "--aois", "mine.csv").out
+
+
+def test_aoi_counts_a_fixation_once_in_its_share(run):
+    Path("f.csv").write_text("x,y\n10,10\n12,12\n40,40\n90,90\n500,500\n")
+    Path("mine.csv").write_text("aoi,left,top,right,bottom\nword,0,0,20,20\nline,0,0,50,50\n")
+    printed = run("aoi", "f.csv", "--image-size", "100x100", "--aois", "mine.csv", "--json")
+    assert json.loads(printed.out)["tasks"][0]["share_in_aois"] == 0.75
 
 
 def test_analyze(run, study, squares):
@@ -60,7 +69,7 @@ def test_analyze(run, study, squares):
     printed = run("analyze", study, *options, "--task", "bars")
     assert "cross_stimulus" in printed.out
     assert "No comparison. task has only the value 'bars'" in printed.err
-    assert "not from this analysis: comparison.csv" in printed.err
+    assert not Path("out/comparison.csv").exists()
 
 
 def test_predict_needs_only_a_photograph(run):
@@ -145,7 +154,11 @@ def test_train_respects_a_split_column_in_the_table(run, study, squares):
         ("info STUDY --image-size large", "WIDTHxHEIGHT"),
         ("aoi STUDY --n-aois 0", "n_aois"),
         ("aoi STUDY -o bad.csv", "Cannot make the folder"),
-        ("aoi aois.csv -o .", "overwrite the input"),
+        ("analyze STUDY --by a --by b", "--by takes one value; got 'a' and 'b'"),
+        ("aoi STUDY -o a --output=b", "--output takes one value"),
+        ("aoi STUDY --pool --no-pool", "--pool or --no-pool, not both"),
+        ("behavior act a.npz b.mp4 --state a --state b", "--state takes one value"),
+        ("behavior learn log.csv -o a.npz -o b.npz", "--output takes one value"),
         ("analyze STUDY --by age", "got 'age'"),
         ("analyze STUDY --metric other", "got 'other'"),
         ("analyze STUDY --aois bad.csv", "'aoi'"),
@@ -155,7 +168,7 @@ def test_train_respects_a_split_column_in_the_table(run, study, squares):
         ("train STUDY --model detector --cell-size 1", "does not apply"),
         ("train STUDY --stimulus 15.png", "--split"),
         ("predict photo.jpg --model bad.csv", "not a scanpath model"),
-        ("demo -o .", "holds other files"),
+        ("solve a.pomdp -o .", "is not a file"),
     ],
 )
 def test_a_mistake_gets_one_message(run, study, arguments, message):
@@ -165,6 +178,12 @@ def test_a_mistake_gets_one_message(run, study, arguments, message):
     assert "\n" not in printed.err.strip()
     assert not printed.out
     assert Path("bad.csv").read_text() == "a,b\n1,2\n"
+    assert list(Path().iterdir()) == [Path("bad.csv")]
+
+
+def test_an_option_may_repeat_its_value(run, study):
+    options = ["--origin", "top-left"] * 2 + ["--subject", 1, "--subject", 2, "--json", "--json"]
+    assert json.loads(run("info", study, *options).out)["n_subjects"] == 2
 
 
 def test_demo(run):
@@ -175,6 +194,18 @@ def test_demo(run):
     assert len([Image.open(path).size for path in result["pictures"]]) == 16
     assert "simulated observers" in Path(result["report"]).read_text(encoding="utf-8")
     assert len(sp.read("scanpath-demo/study")) == 256
+
+    recorded = Path("scanpath-demo/recorded")
+    reading = [recorded / "exports", "--images", recorded / "pictures"]
+    run("info", *reading, "--overlay", recorded / "check.png")
+    run("convert", *reading, "-o", recorded / "study")
+    run("predict", recorded / "pictures/astronaut.png", "-o", recorded / "predicted")
+    files = set(recorded.rglob("*"))
+    assert json.loads(run("demo", "--json").out)["pictures"] == result["pictures"]
+    assert set(recorded.rglob("*")) == files
+    assert len(sp.read(recorded, images=recorded)) == 256
+    (recorded / "design.csv").write_text("mine")
+    assert "design.csv has changed" in run("demo", status=2).err
 
 
 def test_convert_and_overlay(run, tmp_path):

@@ -109,7 +109,7 @@ def test_round_trip_with_images(study, tmp_path, rng):
         write_study(data, tmp_path / str(i))
         assert_same(again := read(tmp_path / str(i)), data)
     np.testing.assert_array_equal(again.stimuli["../a"].load_image(), pixels)
-    with pytest.raises(InputError, match="new or empty"):
+    with pytest.raises(InputError, match="overwrite=True"):
         write_study(data, study)
 
 

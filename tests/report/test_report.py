@@ -44,7 +44,7 @@ def test_the_parts_equal_their_functions(analysis):
 
 def test_the_page_and_the_files_hold_the_results(analysis, tmp_path):
     files = sp.report.write(analysis, tmp_path)
-    assert sorted(files) == sorted(tmp_path.iterdir())
+    assert sorted(files) == sorted(tmp_path.glob("[!.]*"))
     assert_allclose(
         pd.read_csv(tmp_path / "comparison.csv")["effect"], analysis.comparison["effect"]
     )

@@ -10,6 +10,7 @@ import typer
 
 from .._errors import InputError, ScanpathWarning
 from . import _analyze, _aoi, _behavior, _convert, _demo, _evaluate, _info, _predict, _solve, _train
+from ._options import Command
 from ._output import note
 
 app = typer.Typer(
@@ -31,7 +32,7 @@ for command in (
     _predict.predict,
     _solve.solve,
 ):
-    app.command()(command)
+    app.command(cls=Command)(command)
 app.add_typer(_behavior.app, name="behavior")
 
 

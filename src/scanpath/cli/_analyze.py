@@ -10,6 +10,7 @@ from ._options import (
     Folder,
     Jobs,
     Json,
+    Overwrite,
     Quiet,
     Scale,
     Seed,
@@ -17,15 +18,7 @@ from ._options import (
     on_scheduler,
     reads_study,
 )
-from ._output import (
-    checkpoint_folder,
-    json_records,
-    make_folder,
-    note,
-    protect_inputs,
-    show_json,
-    show_table,
-)
+from ._output import checkpoint_folder, json_records, note, show_json, show_table
 
 if TYPE_CHECKING:
     from ..analysis import Analysis
@@ -56,6 +49,7 @@ def analyze(
     seed: Seed = 0,
     checkpoint: Checkpoint = None,
     n_jobs: Jobs = None,
+    overwrite: Overwrite = False,
     as_json: Json = False,
     quiet: Quiet = False,
 ) -> None:
@@ -63,17 +57,13 @@ def analyze(
 
     Writes report.html and tidy CSV files.
     """
-    from .. import analysis, report
+    from .. import analysis
     from ..analysis._compare import check_metrics
     from ..aoi import load_aois
-    from ..report._write import ANALYSIS_FILES
+    from ..report._write import report_output, write_to
 
-    # Saved AOIs are written back unchanged, so they may be in the output folder.
-    drawn = [aois] if aois and aois.suffix.lower() != ".npz" else []
-    targets = [output / name for name in ANALYSIS_FILES]
-    protect_inputs(targets, [*study.data, *drawn])
+    results = report_output("analyze", output, study.files(aois), overwrite)
     data, areas = study.read(), None if aois is None else load_aois(aois)
-    make_folder(output)
     with checkpoint_folder(checkpoint, output / "checkpoint") as kept:
         result = analysis.analyze(
             data,
@@ -91,9 +81,7 @@ def analyze(
             checkpoint=kept,
         )
         title = title or f"Eye movements in {study.data[0].resolve().stem}"
-        files = report.write(result, output, title=title, n_jobs=n_jobs, progress=not quiet)
-    if stale := [path.name for path in targets if path.exists() and path not in files]:
-        note(f"Note: These files in {output} are not from this analysis: {', '.join(stale)}.")
+        files = write_to(result, results, title=title, n_jobs=n_jobs, progress=not quiet)
     if as_json:
         tables = result.tables()
         names = [n for n in ("consistency", "influence", "comparison", "decoding") if n in tables]

@@ -2,7 +2,7 @@
 
 import functools
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Option
 
@@ -13,6 +13,7 @@ from ._options import (
     Folder,
     Jobs,
     Json,
+    Overwrite,
     Quiet,
     Scale,
     Seed,
@@ -20,19 +21,17 @@ from ._options import (
     on_scheduler,
     reads_study,
 )
-from ._output import (
-    checkpoint_folder,
-    make_folder,
-    note,
-    protect_inputs,
-    save_picture,
-    show_json,
-    show_table,
-)
+from ._output import checkpoint_folder, note, save_picture, show_json, show_table
 
 if TYPE_CHECKING:
+    import pandas as pd
+
     from ..aoi import AOISet
     from ..data import GazeData
+
+PICTURE_PATTERN = "*_aois.png"
+_APPLIED_FILES = ("assignments.csv", "aoi_table.csv", "transition_table.csv")
+_FITTED_FILES = ("aois.csv", "transitions.csv", "aois.npz")
 
 
 @on_scheduler
@@ -40,7 +39,9 @@ if TYPE_CHECKING:
 def aoi(
     study: Study,
     output: Folder = Path("scanpath-aoi"),
-    pool: Annotated[bool, Option(help="One set of AOIs per stimulus, for all tasks.")] = False,
+    pool: Annotated[
+        bool, Option(help="One set of AOIs per stimulus for all tasks, or one for each task.")
+    ] = True,
     aois: Annotated[
         Path | None, Option(help="Apply your own AOIs (.csv) or saved ones (.npz); fit none.")
     ] = None,
@@ -51,33 +52,35 @@ def aoi(
     seed: Seed = 0,
     checkpoint: Checkpoint = None,
     n_jobs: Jobs = None,
+    overwrite: Overwrite = False,
     as_json: Json = False,
     quiet: Quiet = False,
 ) -> None:
-    """Find the areas of interest of each stimulus and task.
+    """Find the areas of interest of each stimulus.
 
     Writes each fixation's AOI, measures per scanpath and AOI, the fitted AOIs, and pictures.
     """
     from .._checks import check_float
     from ..aoi import AOISet, aoi_table, discover_aois, load_aois, transition_table
     from ..io import write_csv
+    from ..io._output import ResultsFolder
 
     check_float("--scale", scale)
-    names = (
-        "assignments",
-        "aoi_table",
-        "transition_table",
-        *(() if aois else ("aois", "transitions")),
+    results = ResultsFolder(
+        output,
+        "aoi",
+        _APPLIED_FILES if aois else (*_APPLIED_FILES, *_FITTED_FILES),
+        patterns=[*_FITTED_FILES, f"pictures/{PICTURE_PATTERN}"],
+        inputs=study.files(aois),
+        overwrite=overwrite,
     )
-    files = [output / f"{name}.csv" for name in names]
-    protect_inputs(files, [*study.data, *([aois] if aois else [])])
     data = study.read()
-    areas = None if aois is None else load_aois(aois)
-    make_folder(output)
-    fitted = []
-    if areas is None:
-        with checkpoint_folder(checkpoint, output / "checkpoint") as kept:
-            areas = discover_aois(
+    with checkpoint_folder(checkpoint, output / "checkpoint") as kept:
+        fitted = None
+        if aois:
+            areas = load_aois(aois)
+        else:
+            areas = fitted = discover_aois(
                 data,
                 by=() if pool else "task",
                 n_aois=n_aois,
@@ -87,33 +90,28 @@ def aoi(
                 progress=not quiet,
                 checkpoint=kept,
             )
-            files.append(output / "aois.npz")
-            areas.save(files[-1])
-        fitted = [areas.to_frame(scale=scale), areas.transitions()]
-    assignments = areas.assign(data, scale=scale)
-    measures = [table(data, areas, scale=scale) for table in (aoi_table, transition_table)]
-    for table, path in zip([assignments, *measures, *fitted], files, strict=False):
-        write_csv(table, path)
-    drawn = []
-    if fitted and isinstance(areas, AOISet):
-        drawn = draw_aois(areas, data, output / "pictures", pictures, scale, quiet)
+        tables = {
+            "assignments": areas.assign(data, scale=scale),
+            "aoi_table": aoi_table(data, areas, scale=scale),
+            "transition_table": transition_table(data, areas, scale=scale),
+        }
+        if fitted is not None:
+            tables |= {"aois": fitted.to_frame(scale=scale), "transitions": fitted.transitions()}
+        rows = _summarize(data, tables["assignments"], tables["aoi_table"])
+        with results.staged() as folder:
+            files, drawn = [folder / f"{name}.csv" for name in tables], []
+            for table, path in zip(tables.values(), files, strict=True):
+                write_csv(table, path)
+            if fitted is not None:
+                files.append(folder / "aois.npz")
+                fitted.save(files[-1])
+                drawn = draw_aois(fitted, data, folder / "pictures", pictures, scale, quiet)
 
-    rows = []
-    for (task,), part in data.groupby("task"):
-        table = measures[0][measures[0]["task"] == task]
-        n_aois_in_all = len(table[["stimulus", "aoi"]].drop_duplicates())
-        rows.append({
-            "task": task,
-            "n_stimuli": len(part.stimuli),
-            "mean_aois": n_aois_in_all / len(part.stimuli),
-            "share_in_aois": int(table["count"].sum()) / max(len(part.sequences().points), 1),
-            "n_off_image": part.n_off_image,
-        })  # fmt: skip
     if as_json:
         counts = (
             {"n_models": len(areas), "skipped": areas.skipped} if isinstance(areas, AOISet) else {}
         )
-        show_json(counts | {"tasks": rows, "files": files + drawn})
+        show_json(counts | {"tasks": rows, "files": results.final(files + drawn)})
         return
     formats = ("{}", "{:,}", "{:.1f}", "{:.0%}", "{:,}")
     show_table(
@@ -121,6 +119,26 @@ def aoi(
         ("Task", "Stimuli", "Mean AOIs", "Fixations in an AOI", "Off the image"),
     )
     print(f"Wrote {len(files)} files and {len(drawn):,} pictures to {output}")
+
+
+def _summarize(
+    data: "GazeData", assignments: "pd.DataFrame", measures: "pd.DataFrame"
+) -> list[dict[str, Any]]:
+    """A row per task. A fixation counts once, however many AOIs hold it."""
+    scored = assignments.iloc[data.sequences().rows]
+    inside = scored["aoi"].notna() & ~scored["aoi"].isin([-1, ""])
+    rows = []
+    for (task,), part in data.groupby("task"):
+        own = inside[scored["task"] == task]
+        aois = measures.loc[measures["task"] == task, ["stimulus", "aoi"]].drop_duplicates()
+        rows.append({
+            "task": task,
+            "n_stimuli": len(part.stimuli),
+            "mean_aois": len(aois) / len(part.stimuli),
+            "share_in_aois": int(own.sum()) / max(len(own), 1),
+            "n_off_image": part.n_off_image,
+        })  # fmt: skip
+    return rows
 
 
 def draw_aois(

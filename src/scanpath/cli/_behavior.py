@@ -1,15 +1,18 @@
 """scanpath behavior"""
 
+from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Option, Typer
 
-from ._options import Jobs, Json, Quiet, Seed
-from ._output import json_records, make_folder, note, protect_inputs, show_json, show_table
+from ._options import Command, Jobs, Json, Overwrite, Quiet, Seed
+from ._output import json_records, note, show_json, show_table
 
 if TYPE_CHECKING:
     from ..behavior import BehaviorLearner
+
+_PLOTS = ("policy.png", "behaviors.png")
 
 app = Typer(
     help="Learn what behaviours on video mean for decisions, and act on them.",
@@ -18,7 +21,7 @@ app = Typer(
 )
 
 
-@app.command()
+@app.command(cls=Command)
 def learn(
     log: Annotated[Path, Argument(help="A table of clip, action, reward, and perhaps state.")],
     output: Annotated[Path, Option("--output", "-o", help="The policy's file.")],
@@ -32,13 +35,17 @@ def learn(
     seed: Seed = 0,
     n_jobs: Jobs = None,
     quiet: Quiet = False,
+    overwrite: Overwrite = False,
     as_json: Json = False,
 ) -> None:
     """Learn behaviours and a policy from unlabelled clips, actions and rewards."""
     from ..behavior import BehaviorLearner, MotionFeatures
+    from ..io._output import Output, ResultsFolder
 
-    protect_inputs([output], [log])
-    make_folder(plots or output.parent)
+    policy = Output(output.parent, [output.name], inputs=_inputs(log), overwrite=overwrite)
+    pictures = plots and ResultsFolder(
+        plots, "behavior learn", _PLOTS, inputs=_inputs(log), overwrite=overwrite
+    )
     learner = BehaviorLearner(
         n_behaviors,
         adapt=adapt,
@@ -48,9 +55,11 @@ def learn(
         n_jobs=n_jobs,
         progress=not quiet,
     ).fit(log)
-    learner.save(output)
-    if plots:
-        _draw(learner, plots)
+    with policy.staged() as folder:
+        learner.save(folder / output.name)
+        if pictures:
+            with pictures.staged() as plots_folder:
+                _draw(learner, plots_folder)
     table = learner.to_frame()
     if as_json:
         show_json({"n_behaviors": learner.n_behaviors_, "policy": json_records(table)})
@@ -59,11 +68,23 @@ def learn(
     note(f"Wrote {output}")
 
 
+def _inputs(log: Path) -> Iterator[Path]:
+    """The log, and the clips, frames and boxes that it names."""
+    from ..behavior import Clip
+    from ..behavior._log import read_log
+    from ..io._stimuli import IMAGE_SUFFIXES
+
+    yield log
+    for clip in read_log(log).clips:
+        for path in (clip.frames, clip.boxes) if isinstance(clip, Clip) else (clip,):
+            yield path
+            yield from (file for file in path.glob("*") if file.suffix.lower() in IMAGE_SUFFIXES)
+
+
 def _draw(learner: "BehaviorLearner", folder: Path) -> None:
     from matplotlib.figure import Figure
 
     from .. import plot
-    from ..io import atomic_path
 
     size = 3 + 2 * learner.n_behaviors_, 1.5 + 0.3 * min(len(learner.states_), 40)
     tables = Figure(figsize=size, layout="constrained")
@@ -71,12 +92,12 @@ def _draw(learner: "BehaviorLearner", folder: Path) -> None:
         (plot.values, plot.policy), tables.subplots(1, 2, sharey=True), strict=True
     ):
         draw(learner, ax=ax)
-    for name, figure in ("policy", tables), ("behaviors", plot.behaviors(learner, figure=Figure())):
-        with atomic_path(folder / f"{name}.png") as temporary:
-            figure.savefig(temporary)
+    figures = tables, plot.behaviors(learner, figure=Figure())
+    for name, figure in zip(_PLOTS, figures, strict=True):
+        figure.savefig(folder / name)
 
 
-@app.command()
+@app.command(cls=Command)
 def act(
     policy: Annotated[Path, Argument(help="A file that learn wrote.")],
     clips: Annotated[list[Path], Argument(help="Video files, folders of frames or .npy files.")],

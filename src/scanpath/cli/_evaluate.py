@@ -7,16 +7,19 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Option
 
 from .._errors import InputError
-from ._options import Checkpoint, Folder, Jobs, Json, Quiet, Seed, Study, on_scheduler, reads_study
-from ._output import (
-    checkpoint_folder,
-    json_records,
-    make_folder,
-    note,
-    protect_inputs,
-    show_json,
-    show_table,
+from ._options import (
+    Checkpoint,
+    Folder,
+    Jobs,
+    Json,
+    Overwrite,
+    Quiet,
+    Seed,
+    Study,
+    on_scheduler,
+    reads_study,
 )
+from ._output import checkpoint_folder, json_records, note, show_json, show_table
 from ._splits import TEST_NAMES, TRAINING_NAMES, ask_for_split, named_split
 
 if TYPE_CHECKING:
@@ -51,6 +54,7 @@ def evaluate(
     seed: Seed = 0,
     checkpoint: Checkpoint = None,
     n_jobs: Jobs = None,
+    overwrite: Overwrite = False,
     as_json: Json = False,
     quiet: Quiet = False,
 ) -> None:
@@ -59,16 +63,15 @@ def evaluate(
     A study with splits is scored on "test", or on --split, and "train" trains what needs training.
     Writes evaluation.html and tidy CSV files.
     """
-    from .. import report
     from ..evaluation import assess
-    from ..evaluation._results import TABLES
+    from ..report._write import report_output, write_to
 
     models = list(dict.fromkeys([*(model or ()), *PAPER_MODELS * paper]))
     if not models:
         raise InputError("Name a model with --model, or pass --paper.")
-    protect_inputs([output / f"{name}.csv" for name in TABLES], [*study.data, *map(Path, models)])
+    inputs = study.files(*(path for name in models for path in _model_files(Path(name))))
+    results = report_output("evaluate", output, inputs, overwrite)
     data, train = _divide(study, cv)
-    make_folder(output)
     with checkpoint_folder(checkpoint, output / "checkpoint") as kept:
         result = assess(
             models,
@@ -84,7 +87,7 @@ def evaluate(
             progress=not quiet,
             checkpoint=kept,
         )
-        files = report.write(result, output, title=f"Models on {study.data[0].resolve().stem}")
+        files = write_to(result, results, title=f"Models on {study.data[0].resolve().stem}")
     if as_json:
         tables = {"scores": result.table, "scores_by_task": result.tasks}
         records = {name: json_records(table) for name, table in tables.items()}
@@ -93,6 +96,16 @@ def evaluate(
     else:
         show_scores(result)
         print(f"Scored on {len(result.data.stimuli):,} images. Open {files[0]} for the intervals.")
+
+
+def _model_files(path: Path) -> list[Path]:
+    """A file, or the maps in a folder and in its subfolders for tasks."""
+    from ..io._stimuli import IMAGE_SUFFIXES
+
+    if not path.is_dir():
+        return [path]
+    files = *path.glob("*"), *path.glob("*/*")
+    return [file for file in files if file.suffix.lower() in (*IMAGE_SUFFIXES, ".npy")]
 
 
 def _divide(study: Study, cv: int | None) -> tuple["GazeData", "GazeData | None"]:

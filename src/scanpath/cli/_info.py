@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Option
 
 from .._errors import InputError
-from ._options import Json, Study, reads_study
-from ._output import note, protect_inputs, save_picture, show_json, show_table
+from ._options import Json, Overwrite, Study, reads_study
+from ._output import note, save_picture, show_json, show_table
 
 if TYPE_CHECKING:
     from ..data import GazeData
@@ -19,14 +19,22 @@ def info(
     overlay: Annotated[
         Path | None, Option(help="Draw one stimulus's fixations to this PNG file, as a check.")
     ] = None,
+    overwrite: Overwrite = False,
     as_json: Json = False,
 ) -> None:
     """Say how a study was read, what it holds, and what was left out."""
+    from ..io._output import Output
+
     if overlay and overlay.suffix.lower() != ".png":
         raise InputError(f"--overlay must be a .png file; got {overlay}.")
+    picture = overlay and Output(
+        overlay.parent, [overlay.name], inputs=study.files(), overwrite=overwrite
+    )
     data = study.read()
-    if overlay:
-        _draw(data, overlay)
+    if overlay and picture:
+        with picture.staged() as folder:
+            _draw(data, folder / overlay.name)
+        note(f"Wrote {overlay}")
     show_summary(data, as_json)
 
 
@@ -44,10 +52,8 @@ def _draw(data: "GazeData", path: Path) -> None:
     from .. import plot
 
     stimuli = data.stimuli
-    protect_inputs([path], [s.image for s in stimuli.values() if isinstance(s.image, Path)])
     counts = {key[0]: data.lengths[rows].sum() for key, rows in data.groups("stimulus")}
     name = max(counts, key=lambda name: (stimuli[name].image is not None, counts[name]))
     view = data.select(stimulus=name)
     title = f"{name}: {view.n_fixations:,} fixations, {view.n_off_image:,} off the image"
     save_picture(path, stimuli[name], title, lambda ax: plot.alignment(view, ax=ax))
-    note(f"Wrote {path}")

@@ -1,5 +1,6 @@
 """Options that several commands share."""
 
+import copy
 import functools
 import inspect
 import re
@@ -10,6 +11,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Option
+from typer.core import TyperCommand
 
 from .._errors import InputError
 
@@ -23,6 +25,10 @@ Seed = Annotated[int, Option(min=0, help="Seed for the random numbers.")]
 Scale = Annotated[float, Option(help="Radius of a fitted AOI, in standard deviations.")]
 Device = Annotated[str | None, Option(help="A torch device for deep features, such as cuda.")]
 Folder = Annotated[Path, Option("--output", "-o", help="Folder for the results.")]
+Overwrite = Annotated[
+    bool,
+    Option("--overwrite", help="Replace what is in the way, even a model or a file of your own."),
+]
 Checkpoint = Annotated[
     Path | None,
     Option(help="A folder through which an interrupted run resumes.  [default: beside the output]"),
@@ -30,6 +36,27 @@ Checkpoint = Annotated[
 PixelsPerDegree = Annotated[
     float | None, Option(help="Viewing geometry.  [default: the longer side spans 30 degrees]")
 ]
+
+
+class Command(TyperCommand):
+    """Refuses two values for an option that takes one, of which the parser would keep the last."""
+
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        parser = self.make_parser(ctx)
+        single = [p for p in self.params if p.param_type_name == "option" and not p.multiple]
+        for option in map(copy.copy, single):
+            option.multiple = True
+            option.add_to_parser(parser, ctx)
+        given = parser.parse_args(list(args))[0]
+        for option in single:
+            values = given.get(str(option.name))
+            if isinstance(values, list) and len(distinct := list(dict.fromkeys(values))) > 1:
+                name = option.opts[0]
+                if option.secondary_opts:
+                    raise InputError(f"Give {name} or {option.secondary_opts[0]}, not both.")
+                got = " and ".join(map(repr, distinct))
+                raise InputError(f"{name} takes one value; got {got}. Give it once.")
+        return super().parse_args(ctx, args)
 
 
 def _only(what: str) -> Any:
@@ -101,6 +128,16 @@ class Study:
         if self.placement and not self.placement.isalpha():
             options["placement"] = _parse_box(self.placement)
         return read(options.pop("data"), **options).select(**chosen)
+
+    def files(self, *others: str | Path | None) -> Iterator[Path]:
+        """Whatever reading the study may open, and a command's other inputs."""
+        from ..io._sources import source_files
+        from ..io._stimuli import list_images
+
+        yield from source_files(self.data)
+        if self.images:
+            yield from list_images(self.images)[0].values()
+        yield from (Path(path) for path in (self.design, *others) if path)
 
 
 def _parse_size(name: str, text: str) -> tuple[int, int]:

@@ -8,8 +8,6 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from .._errors import InputError
-
 if TYPE_CHECKING:
     import pandas as pd
 
@@ -25,6 +23,7 @@ _SPELLINGS: dict[str, Any] = {
     r", or (as )?a mapping from stimulus names to paths or arrays": "",
     r"\btrain=(?=[ ,.;]|$)": "a study with a train split,",
     r"\bkeep_unshown=True": "--keep-unshown",
+    r"\boverwrite=True": "--overwrite",
     r"\bunits='(\w+)'": r"--units \1",
     r"\bplacement=\(0, 0\)": "--placement 0,0",
     rf"\b({_KEYWORDS})=(?=[ ,.;:)]|$)": lambda found: "--" + found[1].replace("_", "-"),
@@ -69,14 +68,6 @@ def show_table(rows: Iterable[Sequence[Any]], header: Sequence[str] = ()) -> Non
     Console(markup=False, emoji=False, highlight=False, width=width).print(table)
 
 
-def make_folder(folder: Path) -> None:
-    """Fail before the work, not after it."""
-    try:
-        folder.mkdir(parents=True, exist_ok=True)
-    except OSError as error:
-        raise InputError(f"Cannot make the folder {folder}: {error.strerror}.") from None
-
-
 @contextmanager
 def checkpoint_folder(given: Path | None, default: Path) -> Iterator[Path]:
     """The user's folder, or else `default`, which is removed afterwards if it is empty.
@@ -92,15 +83,6 @@ def checkpoint_folder(given: Path | None, default: Path) -> Iterator[Path]:
         if given is None:
             with suppress(OSError):
                 default.rmdir()
-
-
-def protect_inputs(outputs: Iterable[Path], inputs: Iterable[Path]) -> None:
-    sources = {path.resolve() for path in inputs}
-    for path in outputs:
-        if path.resolve() in sources:
-            raise InputError(
-                f"The output would overwrite the input {path}. Choose another --output."
-            )
 
 
 def save_picture(path: Path, stimulus: "Stimulus", title: str, draw: Callable[..., Any]) -> Path:

@@ -1,6 +1,8 @@
 """scanpath predict"""
 
 import functools
+import os
+from collections import defaultdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -8,12 +10,15 @@ from typer import Argument, Option
 
 from .._errors import InputError
 from .._progress import track
-from ._options import Device, Folder, Jobs, Json, PixelsPerDegree, Quiet, Seed
-from ._output import make_folder, protect_inputs, save_picture, show_json
+from ._options import Device, Folder, Jobs, Json, Overwrite, PixelsPerDegree, Quiet, Seed
+from ._output import note, save_picture, show_json
 
 if TYPE_CHECKING:
     from ..data import GazeData
     from ..models import Prediction
+
+PICTURE_PATTERNS = ("*_saliency.png", "*_scanpaths.png")
+_TABLE = "predicted_scanpaths.csv"
 
 
 def predict(
@@ -31,6 +36,7 @@ def predict(
     device: Device = None,
     seed: Seed = 0,
     n_jobs: Jobs = None,
+    overwrite: Overwrite = False,
     as_json: Json = False,
     quiet: Quiet = False,
 ) -> None:
@@ -43,33 +49,40 @@ def predict(
 
     from .._parallel import parallel_map
     from ..data import load_image
-    from ..io import atomic_path, safe_names, write_csv
+    from ..io import safe_names, write_csv
+    from ..io._output import ResultsFolder
     from ..models import load_model
 
-    predictor = load_model(model, device=device).set_params(n_jobs=n_jobs)
     sources = _image_files(images)
+    stems = safe_names(source.stem for source in sources)
+    patterns = [*PICTURE_PATTERNS * pictures, *["*_saliency.npy"] * maps]
+    results = ResultsFolder(
+        output,
+        "predict",
+        [_TABLE, *(pattern.replace("*", stem) for stem in stems for pattern in patterns)],
+        patterns=[*PICTURE_PATTERNS, "*_saliency.npy"],
+        inputs=[*sources, model],
+        overwrite=overwrite,
+    )
+    predictor = load_model(model, device=device).set_params(n_jobs=n_jobs)
     for _ in parallel_map(lambda source: load_image(source).shape, sources, n_jobs=n_jobs):
         pass  # a damaged file is reported before any work is done
-    stems = safe_names(source.stem for source in sources)
-    protect_inputs((path for stem in stems for path in _picture_paths(output, stem)), sources)
-    repeated = len({source.name for source in sources}) < len(sources)
-    make_folder(output)
 
-    rng, tables, files = np.random.default_rng(seed), [], [output / "predicted_scanpaths.csv"]
-    with track(not quiet, "Predicting", len(sources)) as advance:
-        for source, stem in zip(sources, stems, strict=True):
+    rng, tables = np.random.default_rng(seed), []
+    with results.staged() as folder, track(not quiet, "Predicting", len(sources)) as advance:
+        files = [folder / _TABLE]
+        for source, name, stem in zip(sources, _stimulus_names(sources), stems, strict=True):
             prediction = predictor.predict(source, pixels_per_degree=pixels_per_degree, task=task)
             scanpaths = prediction.sample(n_scanpaths, n_fixations, random_state=rng)
-            name = str(source) if repeated else source.name
             tables.append(scanpaths.to_frame().assign(stimulus=name).dropna(axis=1, how="all"))
             if pictures:
-                files += draw_prediction(prediction, scanpaths, output, stem)
+                files += draw_prediction(prediction, scanpaths, folder, stem)
             if maps:
-                files.append(output / f"{stem}_saliency.npy")
-                with atomic_path(files[-1]) as temporary:
-                    np.save(temporary, prediction.saliency.astype(np.float32))
+                files.append(folder / f"{stem}_saliency.npy")
+                np.save(files[-1], prediction.saliency.astype(np.float32))
             advance(1)
-    write_csv(pd.concat(tables), files[0])
+        write_csv(pd.concat(tables), files[0])
+    files = results.final(files)
     if as_json:
         show_json({"n_images": len(sources), "task": prediction.task, "files": files})
     else:
@@ -77,22 +90,45 @@ def predict(
 
 
 def _image_files(paths: list[Path]) -> list[Path]:
+    """Each image once. Our own pictures count only if they are named, and nothing else is."""
+    from .._checks import listing
+    from ..io._output import find_results
     from ..io._stimuli import IMAGE_SUFFIXES
 
-    files = []
+    files, results = [], find_results(paths)
     for path in paths:
         found = [path]
         if path.is_dir():
-            visible = (file for file in sorted(path.iterdir()) if not file.name.startswith("."))
-            found = [file for file in visible if file.suffix.lower() in IMAGE_SUFFIXES]
-            if not found:
-                raise InputError(f"The folder {path} holds no images.")
+            visible = [file for file in sorted(path.iterdir()) if not file.name.startswith(".")]
+            ours = find_results(visible)
+            found = [f for f in visible if f.suffix.lower() in IMAGE_SUFFIXES and f not in ours]
+            if not found and not (ours and len(paths) > 1):
+                other = " other than scanpath's own" if ours else ""
+                raise InputError(f"The folder {path} holds no images{other}.")
         files += found
-    return list(dict.fromkeys(files))
+    if not files:
+        raise InputError(f"There are only scanpath's results in {listing(list(map(str, paths)))}.")
+    if results and not results.issuperset(files):
+        note(f"Note: Left out what scanpath wrote: {listing(sorted(map(str, results)))}.")
+        files = [file for file in files if file not in results]
+    return list({os.path.abspath(file): file for file in files}.values())
 
 
-def _picture_paths(folder: Path, stem: str) -> tuple[Path, Path]:
-    return folder / f"{stem}_saliency.png", folder / f"{stem}_scanpaths.png"
+def _stimulus_names(sources: list[Path]) -> list[str]:
+    """Each file's name, with only as many of its folders as tell it from its namesakes."""
+    from ..io._files import n_shared_parts
+
+    paths = [Path(os.path.abspath(source)).parts for source in sources]
+    namesakes = defaultdict(list)
+    for parts in paths:
+        namesakes[parts[-1]].append(parts)
+    names: dict[tuple[str, ...], str] = {}
+    for group in namesakes.values():
+        n_shared, n_kept = n_shared_parts([parts[:-1] for parts in group]), 1
+        while len({parts[n_shared:][-n_kept:] for parts in group}) < len(group):
+            n_kept += 1
+        names |= {parts: "/".join(parts[n_shared:][-n_kept:]) for parts in group}
+    return [names[parts] for parts in paths]
 
 
 def draw_prediction(
@@ -106,6 +142,8 @@ def draw_prediction(
         "scanpaths": functools.partial(plot.scanpaths, scanpaths),
     }
     return [
-        save_picture(path, stimulus, f"{title}: predicted {what}{remark}", draw)
-        for path, (what, draw) in zip(_picture_paths(folder, stem), drawings.items(), strict=True)
+        save_picture(
+            folder / f"{stem}_{what}.png", stimulus, f"{title}: predicted {what}{remark}", draw
+        )
+        for what, draw in drawings.items()
     ]

@@ -7,8 +7,8 @@ from typing import Annotated, Any
 from typer import Argument, Option
 
 from .._errors import InputError
-from ._options import Jobs, Json, Quiet
-from ._output import make_folder, note, protect_inputs, show_json, show_table
+from ._options import Jobs, Json, Overwrite, Quiet
+from ._output import note, show_json, show_table
 
 
 def solve(
@@ -26,16 +26,16 @@ def solve(
     precision: Annotated[float | None, Option(help="Stop at this gap.  [default: 0.001]")] = None,
     n_jobs: Jobs = None,
     quiet: Quiet = False,
+    overwrite: Overwrite = False,
     as_json: Json = False,
 ) -> None:
     """Find a policy for a decision process, with bounds on its value."""
     from .. import planning
+    from ..io._output import Output
 
-    if output:
-        if method == "mdp":
-            raise InputError("--output cannot hold a policy that acts on the likeliest state.")
-        protect_inputs([output], [path])
-        make_folder(output.parent)
+    if output and method == "mdp":
+        raise InputError("--output cannot hold a policy that acts on the likeliest state.")
+    policy = output and Output(output.parent, [output.name], inputs=[path], overwrite=overwrite)
     model = planning.read_pomdp(path)
     solution: Any = planning.solve(
         model,
@@ -50,16 +50,9 @@ def solve(
     facts |= {"lower": solution.lower, "upper": solution.upper, "converged": solution.converged}
     if isinstance(solution, planning.Policy):
         facts |= {"vectors": len(solution.vectors), "first_action": solution.act(model.start)}
-        if output:
-            planning.write_alpha(solution, output)
-    elif output:
-        import pandas as pd
-
-        from ..io import write_csv
-
-        actions = [solution.act(state) for state in model.states]
-        columns = {"state": list(model.states), "action": actions, "value": solution.values}
-        write_csv(pd.DataFrame(columns), output)
+    if output and policy:
+        with policy.staged() as folder:
+            _write_policy(model, solution, folder / output.name)
     facts = {name: None if fact == -math.inf else fact for name, fact in facts.items()}
     if as_json:
         show_json(facts)
@@ -67,3 +60,17 @@ def solve(
         show_table((name, "unknown" if fact is None else fact) for name, fact in facts.items())
     if output:
         note(f"Wrote {output}")
+
+
+def _write_policy(model: Any, solution: Any, path: Path) -> None:
+    import pandas as pd
+
+    from .. import planning
+    from ..io import write_csv
+
+    if isinstance(solution, planning.Policy):
+        planning.write_alpha(solution, path)
+    else:
+        actions = [solution.act(state) for state in model.states]
+        columns = {"state": list(model.states), "action": actions, "value": solution.values}
+        write_csv(pd.DataFrame(columns), path)

@@ -7,8 +7,19 @@ from typing import TYPE_CHECKING, Annotated, Any
 from typer import Option
 
 from .._errors import InputError
-from ._options import Checkpoint, Device, Jobs, Json, Quiet, Seed, Study, on_scheduler, reads_study
-from ._output import checkpoint_folder, make_folder, note, show_json, show_table
+from ._options import (
+    Checkpoint,
+    Device,
+    Jobs,
+    Json,
+    Overwrite,
+    Quiet,
+    Seed,
+    Study,
+    on_scheduler,
+    reads_study,
+)
+from ._output import checkpoint_folder, note, show_json, show_table
 from ._splits import TRAINING_NAMES, VALIDATION_NAMES, ask_for_split, named_split
 
 if TYPE_CHECKING:
@@ -55,6 +66,7 @@ def train(
     seed: Seed = 0,
     checkpoint: Checkpoint = None,
     n_jobs: Jobs = None,
+    overwrite: Overwrite = False,
     as_json: Json = False,
     quiet: Quiet = False,
 ) -> None:
@@ -63,6 +75,7 @@ def train(
     A study with splits is trained on "train" and scored on "validation", unless --split is given.
     """
     from .._checks import check_choice
+    from ..io._output import Output
     from ..models import DeepFeatures, GazePredictor
     from ..models._load import KINDS
 
@@ -86,16 +99,24 @@ def train(
         settings["init"] = None
     if output.suffix.lower() != ".npz" or output.is_dir():
         raise InputError(f"--output must be a file whose name ends in .npz; got {output}.")
+    picture = output.with_name(f"{output.stem}_learned.png")
+    files = Output(
+        output.parent, [output.name, picture.name], inputs=study.files(init), overwrite=overwrite
+    )
     data = study.read()
     training, validation = (data, None) if study.split else _divide(data)
-    make_folder(output.parent)
 
     began = time.perf_counter()
     if "random_state" in estimator.get_params():
         settings["random_state"] = seed
     estimator.set_params(n_jobs=n_jobs, progress=not quiet, **settings)
     with checkpoint_folder(checkpoint, output.with_suffix(".checkpoint")) as kept:
-        estimator.fit(training, checkpoint=kept).save(output)
+        estimator.fit(training, checkpoint=kept)
+        seconds = round(time.perf_counter() - began, 1)
+        with files.staged() as folder:
+            estimator.save(folder / output.name)
+            if isinstance(estimator, GazePredictor):
+                _draw_learned(estimator, training, folder / picture.name)
     result: dict[str, Any] = {
         "model": model,
         "file": output,
@@ -104,11 +125,11 @@ def train(
             stimulus.image is not None or not estimator.needs_images
             for stimulus in training.stimuli.values()
         ),
-        "seconds": round(time.perf_counter() - began, 1),
+        "seconds": seconds,
         "validation_bits": None,
     }
     if isinstance(estimator, GazePredictor):
-        result["picture"] = _draw_learned(estimator, training, output)
+        result["picture"] = picture
     if validation is not None:
         try:
             result["validation_bits"] = estimator.score(_unseen(validation, estimator))
@@ -139,15 +160,12 @@ def _unseen(data: "GazeData", model: "Predictor") -> "GazeData":
     return data.select(stimulus=names)
 
 
-def _draw_learned(model: "GazePredictor", data: "GazeData", output: Path) -> Path:
+def _draw_learned(model: "GazePredictor", data: "GazeData", path: Path) -> None:
     from .. import plot
-    from ..io import atomic_path
 
-    task, path = model.tasks_[0], output.with_name(f"{output.stem}_learned.png")
+    task = model.tasks_[0]
     stimulus = next(s for s in data.select(task=task).stimuli.values() if s.image is not None)
-    with atomic_path(path) as temporary:
-        plot.learned(model, stimulus, task=task).savefig(temporary)
-    return path
+    plot.learned(model, stimulus, task=task).savefig(path)
 
 
 def _divide(data: "GazeData") -> tuple["GazeData", "GazeData | None"]:

@@ -14,17 +14,27 @@ _SCREEN = np.array([1024, 768])
 _SACCADE_MS = 30
 
 
+def export_names(data: GazeData) -> list[str]:
+    """The files that `write_exports` writes."""
+    exports = (f"exports/{_participant(i)}.asc" for i in range(len(data.subjects)))
+    return ["design.csv", *exports, *(f"pictures/{name}" for name in data.stimuli)]
+
+
 def write_exports(data: GazeData, folder: Path) -> None:
     """Write a simulated study as EyeLink ASC files, a folder of pictures and a design sheet."""
     for name, stimulus in data.stimuli.items():
         with atomic_path(folder / "pictures" / name) as temporary:
             Image.fromarray(stimulus.load_image()).save(temporary, compress_level=1)
     design = []
-    for number, (_, own) in enumerate(data.groupby("subject"), 1):
-        design.append({"participant": f"p{number:02}", "task": own.tasks[0]})
-        with atomic_path(folder / "exports" / f"p{number:02}.asc") as temporary:
+    for number, (_, own) in enumerate(data.groupby("subject")):
+        design.append({"participant": _participant(number), "task": own.tasks[0]})
+        with atomic_path(folder / "exports" / f"{_participant(number)}.asc") as temporary:
             temporary.write_text("".join(f"{line}\n" for line in _lines(own)))
     write_csv(pd.DataFrame(design), folder / "design.csv")
+
+
+def _participant(position: int) -> str:
+    return f"p{position + 1:02}"
 
 
 def _lines(data: GazeData) -> Iterator[str]:

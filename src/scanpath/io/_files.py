@@ -58,3 +58,9 @@ def safe_names(names: Iterable[str]) -> list[str]:
         counts[stem.casefold()] = 1
         stems.append(stem)
     return stems
+
+
+def n_shared_parts(names: list[tuple[str, ...]]) -> int:
+    """How many leading parts all of the names have in common."""
+    differs = [len(set(parts)) > 1 for parts in zip(*names, strict=False)]
+    return [*differs, True].index(True)

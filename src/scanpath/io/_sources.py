@@ -5,7 +5,9 @@ import os
 import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import suppress
 from functools import cache, partial
+from itertools import chain
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -14,10 +16,13 @@ from .._errors import InputError
 from ..data._gaze import KEYS
 from . import _study
 from ._delimited import Delimited
+from ._files import PathLike, n_shared_parts
 from ._formats import BY_LAYOUT, LAYOUTS, TIDY, Format
 from ._formats._datasets import COCO, VOC, is_coco, is_voc, pymovements_frame, read_coco, read_voc
 from ._formats._eyelink import ASC, is_asc, read_asc
 from ._options import Options
+from ._output import find_results
+from ._stimuli import list_images
 from ._table import Table
 from ._tables import as_frame, package_of
 from ._text import TextFile, open_bytes
@@ -51,7 +56,7 @@ def find_sources(
             "source must be a folder, a file, a pattern, a list of files or a DataFrame; "
             f"got {repr(source)[:100]}."
         )
-    paths = [path for item in given for path in _expand(Path(item).expanduser())]
+    paths = _recordings(given, notes)
     if len({path.resolve() for path in paths}) < len(paths):
         raise InputError(f"source must list each file once; got {listing(list(map(str, paths)))}.")
     parts = _study.find_parts(paths[0]) if len(paths) == 1 and paths[0].is_dir() else {}
@@ -65,6 +70,49 @@ def find_sources(
             "Choose the files with a pattern such as '*.asc'."
         )
     return _named_by_subject(sources), parts
+
+
+def source_files(given: Iterable[PathLike]) -> Iterator[Path]:
+    """Every file that `read` may open for these paths and patterns, without reading any."""
+    for path in _recordings(given, []):
+        if not path.is_dir():
+            yield path
+            continue
+        parts = _study.find_parts(path)
+        yield from (parts[n] for n in (_study.FIXATIONS_FILE, *_study.OTHER_PARTS) if n in parts)
+        if (images := parts.get(_study.IMAGES_FOLDER)) and images.is_dir():
+            yield from list_images(images)[0].values()
+        if _study.FIXATIONS_FILE not in parts:
+            with suppress(InputError):  # a deep folder that cannot be listed is not read either
+                yield from chain.from_iterable(_levels(path))
+
+
+def _recordings(given: Iterable[PathLike], notes: list[str]) -> list[Path]:
+    """The paths that the user means, without what scanpath made from them."""
+    items = [Path(item).expanduser() for item in given]
+    paths = [path for item in items for path in _expand(item)]
+    if paths == items[:1]:
+        return paths
+    results = find_results(paths) | set(filter(_holds_only_results, paths))
+    if not (rest := [path for path in paths if path not in results]):
+        if len({path.name for path in (*items, *paths)}) == 1:  # one result, of several runs
+            return paths
+        raise InputError(
+            f"These are scanpath's results, not recordings: {listing(list(map(str, paths)))}. "
+            "To read one of them, name it on its own."
+        )
+    kept = [path for path in rest if not _study.is_written_part(path)] or rest
+    if len(kept) < len(paths):
+        passed = sorted(map(str, set(paths) - set(kept)))
+        notes.append(f"What scanpath wrote is not read with the recordings: {listing(passed)}.")
+    return kept
+
+
+def _holds_only_results(path: Path) -> bool:
+    if not path.is_dir():
+        return False
+    entries = [entry for _, entry in _study.list_folder(path)]
+    return bool(find_results(entries)) and not any(_levels(path))
 
 
 def _expand(path: Path) -> list[Path]:
@@ -143,6 +191,8 @@ def _in_folder(folder: Path, options: Options, notes: list[str]) -> list[Source]
             break
     else:
         detail = f" {next(iter(faults.values()))}" if faults else ""
+        if not faults and _holds_only_results(folder):
+            detail = " It holds scanpath's results. To read one of them, name it on its own."
         raise InputError(
             f"{folder} must hold {_study.FIXATIONS_FILE} or an eye tracker's exports, and has "
             f"neither.{detail}"
@@ -166,8 +216,11 @@ def _in_folder(folder: Path, options: Options, notes: list[str]) -> list[Source]
 
 
 def _levels(folder: Path) -> Iterator[list[Path]]:
-    """The files that could be tables, one depth after another."""
-    folders = [folder]
+    """The files that could be recordings, one depth after another.
+
+    Studies that we wrote come last, since they are copies of any exports that lie beside them.
+    """
+    folders, studies = [folder], []
     for _ in range(5):
         entries = [
             entry
@@ -175,8 +228,13 @@ def _levels(folder: Path) -> Iterator[list[Path]]:
             for name, entry in _study.list_folder(parent)
             if not name.startswith((".", "~$")) and name not in _study.OTHER_PARTS
         ]
-        yield [path for path in entries if path.suffix.lower() in _SUFFIXES and path.is_file()]
+        files = [path for path in entries if path.suffix.lower() in _SUFFIXES and path.is_file()]
+        copies = list(filter(_study.is_written_part, files))
+        studies += copies
+        ours = find_results(files).union(copies)
+        yield [path for path in files if path not in ours]
         folders = [path for path in entries if path.is_dir() and not path.is_symlink()]
+    yield studies
 
 
 def _named_by_subject(sources: list[Source]) -> list[Source]:
@@ -191,14 +249,8 @@ def _named_by_subject(sources: list[Source]) -> list[Source]:
     if len(names) == 1:
         short = [() if sources[0].format is TIDY and not sources[1:] else names[0][-1:]]
     else:
-        start = _n_shared(names)
-        end = _n_shared([name[start:][::-1] for name in names])
+        start = n_shared_parts(names)
+        end = n_shared_parts([name[start:][::-1] for name in names])
         short = [name[start : len(name) - end] or name[-1:] for name in names]
     groups = zip(short, by_name.values(), strict=True)
     return [source._replace(name=name) for name, same in groups for source in same]
-
-
-def _n_shared(names: list[tuple[str, ...]]) -> int:
-    """How many leading parts all of the names have in common."""
-    differs = [len(set(parts)) > 1 for parts in zip(*names, strict=False)]
-    return [*differs, True].index(True)

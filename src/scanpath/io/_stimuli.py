@@ -21,6 +21,8 @@ from ..data._images import ImageSource, image_size
 from ..data._labels import as_text
 from ..data._stimulus import MAX_SIDE
 from ._files import PathLike
+from ._output import STAGING_PREFIX, find_results
+from ._study import is_written_part
 from ._table import Table
 
 MAX_EXTENT = 16_384
@@ -113,7 +115,14 @@ def list_images(images: Images) -> tuple[dict[str, Any], str]:
         for parent, _, names in os.walk(folder)
         for name in names
         if name.lower().endswith(IMAGE_SUFFIXES) and not name.startswith("._")
+        if STAGING_PREFIX not in parent.removeprefix(str(folder))
     ]
+    results = find_results(paths)
+    paths = [path for path in paths if path not in results] or paths
+    # A study's copy of an image would make the original's name ambiguous.
+    copies = set(filter(is_written_part, paths))
+    originals = {path.name for path in paths if path not in copies}
+    paths = [path for path in paths if path not in copies or path.name not in originals]
     return {path.relative_to(folder).as_posix(): path for path in paths}, str(folder)
 
 

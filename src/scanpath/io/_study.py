@@ -1,6 +1,7 @@
 """The parts of a study folder."""
 
 import json
+import os
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -35,6 +36,19 @@ def list_folder(folder: Path) -> list[tuple[str, Path]]:
 
 def find_parts(folder: Path) -> dict[str, Path]:
     return dict(list_folder(folder))
+
+
+def is_written_part(path: Path) -> bool:
+    """Whether this is a study folder with a study.json, as we write them, or a part of one."""
+    folders = [path]
+    if path.name in (FIXATIONS_FILE, *OTHER_PARTS):
+        folders.append(path.parent)
+    elif path.parent.name == IMAGES_FOLDER:
+        folders.append(path.parent.parent)
+    return any(
+        all(os.path.isfile(folder / name) for name in (SETTINGS_FILE, FIXATIONS_FILE))
+        for folder in folders
+    )
 
 
 def read_settings(path: Path) -> Settings:

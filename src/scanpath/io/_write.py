@@ -1,19 +1,21 @@
 """Writing tables and study folders."""
 
 import shutil
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from pathlib import Path
 
 import pandas as pd
 from PIL import Image
 
-from .._errors import InputError
 from ..data import GazeData, Stimulus, check_data, load_image
 from ._cells import defuse
 from ._files import PathLike, atomic_path, safe_names
 from ._header import STIMULI
+from ._output import Output, StudyFolder
 from ._stimuli import IMAGE_SUFFIXES
 from ._study import FIXATIONS_FILE, IMAGES_FOLDER, SETTINGS_FILE, STIMULI_FILE, write_settings
+
+STUDY_FILES = (FIXATIONS_FILE, STIMULI_FILE, SETTINGS_FILE)
 
 
 def write_csv(frame: pd.DataFrame, path: PathLike) -> None:
@@ -31,21 +33,33 @@ def write_csv(frame: pd.DataFrame, path: PathLike) -> None:
         safe.to_csv(temporary, index=False, lineterminator="\r\n")
 
 
-def write_study(data: GazeData, folder: PathLike) -> None:
+def write_study(data: GazeData, folder: PathLike, *, overwrite: bool = False) -> None:
     """Write a study folder, images included, from which `read` gives the same data.
 
     Parameters
     ----------
     data : GazeData
     folder : path
-        Must be new or empty. It is written whole or not at all.
+        The study is written whole or not at all. Other files in the folder are left alone.
+    overwrite : bool
+        Replace a study that is there, and any files that have the names of the new one's.
     """
-    check_data(data)
-    target = Path(folder)
-    if target.exists() and (not target.is_dir() or any(target.iterdir())):
-        raise InputError(f"folder must be new or empty; {folder} exists. Choose another.")
-    with atomic_path(target) as temporary:
-        temporary.mkdir()
+    write_study_to(data, study_output(folder, image_files(check_data(data)), overwrite))
+
+
+def image_files(data: GazeData) -> list[Path]:
+    return [s.image for s in data.stimuli.values() if isinstance(s.image, Path)]
+
+
+def study_output(folder: PathLike, inputs: Iterable[PathLike], overwrite: bool) -> Output:
+    patterns = [f"{IMAGES_FOLDER}/*"]
+    return StudyFolder(
+        folder, "convert", STUDY_FILES, patterns=patterns, inputs=inputs, overwrite=overwrite
+    )
+
+
+def write_study_to(data: GazeData, output: Output) -> None:
+    with output.staged() as temporary:
         write_csv(data.to_frame(), temporary / FIXATIONS_FILE)
         stimuli = data.stimuli.values()
         files = _write_images(stimuli, temporary / IMAGES_FOLDER)

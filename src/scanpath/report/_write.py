@@ -1,5 +1,6 @@
 """Writing a result's folder."""
 
+from collections.abc import Iterable
 from pathlib import Path
 
 from .._errors import InputError
@@ -7,11 +8,19 @@ from .._progress import Progress
 from ..analysis import Analysis
 from ..aoi import AOISet
 from ..evaluation import Evaluation
-from ..io import atomic_path, write_csv
+from ..evaluation._results import TABLES as EVALUATION_TABLES
+from ..io import write_csv
 from ..io._files import PathLike
+from ..io._output import Output, ResultsFolder
+from ..io._write import image_files
 from ._page import TABLES, analysis_page, evaluation_page
 
-ANALYSIS_FILES = ("report.html", "shared_aois.npz", *(f"{name}.csv" for name in TABLES))
+_SHARED_AOIS = "shared_aois.npz"
+# What each command may write, the page first.
+FILES = {
+    "analyze": ("report.html", _SHARED_AOIS, *(f"{name}.csv" for name in TABLES)),
+    "evaluate": ("evaluation.html", *(f"{name}.csv" for name in EVALUATION_TABLES)),
+}
 
 
 def write(
@@ -19,25 +28,60 @@ def write(
     folder: PathLike,
     *,
     title: str | None = None,
+    overwrite: bool = False,
     n_jobs: int | None = None,
     progress: Progress = False,
 ) -> list[Path]:
-    """Write the page, a CSV file per table, and any shared AOIs. Return the paths, the page first.
+    """Write the page, a CSV file per table, and any shared AOIs.
 
-    The page is `report.html` for an analysis and `evaluation.html` for an evaluation. Files of
-    these names are replaced, and no other file is touched.
+    Parameters
+    ----------
+    result : Analysis or Evaluation
+    folder : path
+        An earlier result of the same kind is replaced, whole. Your own files are left alone.
+    title : str, optional
+    overwrite : bool
+        Also replace another kind of result, and files of yours that have the names of ours.
+        Without it, these are refused.
+    n_jobs : int, optional
+    progress : bool or callable
+
+    Returns
+    -------
+    list of Path
+        The page first: `report.html` for an analysis, and `evaluation.html` for an evaluation.
     """
+    output = report_output(_command(result), folder, image_files(result.data), overwrite)
+    return write_to(result, output, title=title, n_jobs=n_jobs, progress=progress)
+
+
+def report_output(
+    command: str, folder: PathLike, inputs: Iterable[PathLike], overwrite: bool
+) -> Output:
+    return ResultsFolder(folder, command, FILES[command], inputs=inputs, overwrite=overwrite)
+
+
+def write_to(
+    result: Analysis | Evaluation,
+    output: Output,
+    *,
+    title: str | None = None,
+    n_jobs: int | None = None,
+    progress: Progress = False,
+) -> list[Path]:
+    """`write`, to a folder that was checked before the work."""
     html = to_html(result, title=title, n_jobs=n_jobs, progress=progress)
-    paths = [Path(folder, ANALYSIS_FILES[0] if isinstance(result, Analysis) else "evaluation.html")]
-    with atomic_path(paths[0]) as temporary:
-        temporary.write_text(html, encoding="utf-8")
-    for name, table in result.tables().items():
-        paths.append(Path(folder, f"{name}.csv"))
-        write_csv(table, paths[-1])
-    if isinstance(result, Analysis) and isinstance(result.shared_aois, AOISet):
-        paths.append(Path(folder, ANALYSIS_FILES[1]))
-        result.shared_aois.save(paths[-1])
-    return paths
+    tables = result.tables()
+    with output.staged() as folder:
+        paths = [folder / FILES[_command(result)][0]]
+        paths[0].write_text(html, encoding="utf-8")
+        for name, table in tables.items():
+            paths.append(folder / f"{name}.csv")
+            write_csv(table, paths[-1])
+        if isinstance(result, Analysis) and isinstance(result.shared_aois, AOISet):
+            paths.append(folder / _SHARED_AOIS)
+            result.shared_aois.save(paths[-1])
+    return output.final(paths)
 
 
 def to_html(
@@ -52,4 +96,15 @@ def to_html(
         return evaluation_page(result, title or "Model evaluation")
     if isinstance(result, Analysis):
         return analysis_page(result, title or "Eye-movement analysis", n_jobs, progress)
-    raise InputError(f"result must come from analyze or assess; got {type(result).__name__}.")
+    raise _not_a_result(result)
+
+
+def _command(result: Analysis | Evaluation) -> str:
+    """The command that gives such a result."""
+    if not isinstance(result, Analysis | Evaluation):
+        raise _not_a_result(result)
+    return "analyze" if isinstance(result, Analysis) else "evaluate"
+
+
+def _not_a_result(result: object) -> InputError:
+    return InputError(f"result must come from analyze or assess; got {type(result).__name__}.")
