@@ -12,7 +12,10 @@ from typing import TYPE_CHECKING
 
 from . import runtime
 
-KERNELS = "align", "chain", "chi2", "gaze", "hmm", "hog", "irl", "maps", "mdp", "pomdp", "zernike"
+KERNELS = (
+    "align", "chain", "chi2", "gaze", "hmm", "hog", "irl", "lattice", "maps", "mdp", "pomdp",
+    "strategies", "zernike",
+)  # fmt: skip
 AVAILABLE_BUILDS = ("baseline", "avx2") if runtime.has_avx2() else ("baseline",)
 build = "baseline" if os.environ.get("SCANPATH_BUILD") == "baseline" else AVAILABLE_BUILDS[-1]
 
@@ -30,9 +33,11 @@ if TYPE_CHECKING:
     from . import hmm as hmm
     from . import hog as hog
     from . import irl as irl
+    from . import lattice as lattice
     from . import maps as maps
     from . import mdp as mdp
     from . import pomdp as pomdp
+    from . import strategies as strategies
     from . import zernike as zernike
 else:
 

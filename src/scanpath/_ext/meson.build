@@ -34,7 +34,8 @@ py.extension_module(
 py.install_sources('__init__.py', 'runtime.pyi', subdir: 'scanpath/_ext')
 
 kernels = [
-  'align', 'chain', 'chi2', 'gaze', 'hmm', 'hog', 'irl', 'maps', 'mdp', 'pomdp', 'zernike',
+  'align', 'chain', 'chi2', 'gaze', 'hmm', 'hog', 'irl', 'lattice', 'maps', 'mdp', 'pomdp',
+  'strategies', 'zernike',
 ]
 foreach kernel : kernels
   py.install_sources(kernel + '.pyi', subdir: 'scanpath/_ext')

@@ -1,0 +1,143 @@
+"""Sums of exp(-d²) over all pairs of points, in time that grows only with the number of points.
+
+Few points are taken pair by pair. For many, each becomes a small bump on a lattice, such that the
+dot product of two bumps is exp(-d²), to a part in 10,000 per axis. A group's bumps are then added
+up first. The last two axes form a plane, and the lattice is visited a plane at a time.
+"""
+
+import math
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.spatial.distance import cdist
+
+from .. import _ext
+from .._parallel import while_wanted
+from ._paths import Floats, Indices
+
+Singles = NDArray[np.float32]
+
+_SPACING = 0.5
+_FAINT = 1e-6
+_PAIRS_AT_ONCE = 2**18
+# In nanoseconds, to choose the quicker way.
+_PER_PAIR, _PER_PLANE, _PER_BUMP, _PER_NODE, _PER_PRODUCT = 5, 6e4, 50, 0.2, 0.01
+
+
+def between_groups(points: Floats, weights: Floats, groups: Indices, n_groups: int) -> Floats:
+    """(n_groups, n_groups) sums of the pairs' closeness times both weights. `groups` is sorted."""
+    sums = np.zeros((n_groups, n_groups))
+    if _pairs_are_quicker(points, n_groups):
+        present, starts = np.unique(groups, return_index=True)
+        for rows, closeness in _pairs(points):
+            closeness *= weights
+            reached = np.add.reduceat(closeness, starts, axis=1) * weights[rows, None]
+            own, firsts = np.unique(groups[rows], return_index=True)
+            sums[own[:, None], present] += np.add.reduceat(reached, firsts)
+        return sums
+    lattice = _Lattice(points)
+    for plane in lattice.planes(weights.astype(np.float32), groups, n_groups):
+        flat = plane.maps.reshape(len(plane.groups), -1)
+        flat = flat.compress(flat.any(axis=0), axis=1)
+        sums[np.ix_(plane.groups, plane.groups)] += flat @ flat.T
+    return sums
+
+
+def to_others(points: Floats, owners: Indices, groups: Indices, n_groups: int) -> Floats:
+    """(n_points, n_groups) sums of each point's closeness to a group's points of other owners."""
+    if _pairs_are_quicker(points, n_groups):
+        return _pair_by_pair(points, groups, n_groups, owners)
+    sums, order = _to_all(points, groups, n_groups), owners.argsort(kind="stable")
+    for own in np.split(order, np.flatnonzero(np.diff(owners[order])) + 1):
+        present, local = np.unique(groups[own], return_inverse=True)
+        # The same lattice for both, so that an owner's share cancels.
+        sums[own[:, None], present] -= _to_all(points[own], local, len(present))
+    return np.maximum(sums, 0)
+
+
+def _pair_by_pair(points: Floats, groups: Indices, n_groups: int, owners: Indices) -> Floats:
+    members = np.eye(n_groups)[groups]
+    parts = [(near * (owners[rows, None] != owners)) @ members for rows, near in _pairs(points)]
+    return np.concatenate(parts)
+
+
+def _to_all(points: Floats, groups: Indices, n_groups: int) -> Floats:
+    lattice, sums = _Lattice(points), np.zeros((len(points), n_groups))
+    for plane in lattice.planes(np.ones(len(points), np.float32), groups, n_groups):
+        found = np.empty((len(plane.members), len(plane.groups)))
+        _ext.lattice.gather(*lattice.in_plane, plane.members, plane.heights, plane.maps, found)
+        sums[plane.members[:, None], plane.groups] += found
+    return sums
+
+
+def _pairs(points: Floats) -> Iterator[tuple[slice, Floats]]:
+    """Some rows of the matrix of exp(-d²) at a time."""
+    step = max(_PAIRS_AT_ONCE // max(len(points), 1), 16)
+    for first in while_wanted(range(0, len(points), step)):
+        squares = cdist(points[first : first + step], points, "sqeuclidean")
+        np.negative(np.minimum(squares, 300, out=squares), out=squares)  # subnormals are slow
+        yield slice(first, first + step), np.exp(squares, out=squares)
+
+
+def _pairs_are_quicker(points: Floats, n_groups: int) -> bool:
+    n, n_nodes = len(points), _ext.lattice.N_NODES
+    if n * n * _PER_PAIR <= _PER_PLANE * n_nodes:
+        return True
+    sides = np.ptp(points, axis=0) / _SPACING + n_nodes
+    per_plane = _PER_PLANE + sides[-2:].prod() * n_groups * (_PER_NODE + n_groups * _PER_PRODUCT)
+    on_lattice = sides[:-2].prod() * per_plane + n * n_nodes ** len(sides[:-2]) * _PER_BUMP
+    return bool(n * n * _PER_PAIR <= on_lattice)
+
+
+class _Plane(NamedTuple):
+    """The points that reach a plane, their bumps' heights there, and a map for each group."""
+
+    members: Indices
+    heights: Singles
+    groups: Indices
+    maps: Singles
+
+
+class _Lattice:
+    def __init__(self, points: Floats) -> None:
+        n_nodes, steps = _ext.lattice.N_NODES, points / _SPACING
+        corners = np.floor(steps).astype(np.intp) - (n_nodes // 2 - 1)
+        distances = (steps - corners).astype(np.float32)[..., None] - np.arange(n_nodes, dtype="f")
+        scale = math.sqrt(2 * _SPACING / math.sqrt(math.pi))
+        self._bumps = scale * np.exp(-2 * _SPACING**2 * distances**2)
+        self._corners = corners - corners.min(axis=0)
+        padded = np.zeros((len(points), 2, _ext.lattice.ROW), np.float32)
+        padded[..., :n_nodes] = self._bumps[:, -2:]
+        self.in_plane = np.ascontiguousarray(self._corners[:, -2:]), padded
+
+    def planes(self, weights: Singles, groups: Indices, n_groups: int) -> Iterator[_Plane]:
+        shape = self.in_plane[0].max(axis=0) + np.array([_ext.lattice.N_NODES, _ext.lattice.ROW])
+        everyone = np.arange(len(weights)), np.ones(len(weights), np.float32)
+        for members, heights in while_wanted(self._slices(0, *everyone)):
+            own = groups[members]
+            present = np.bincount(own, minlength=n_groups) > 0
+            maps = np.zeros((present.sum(), *shape), np.float32)
+            planes = (present.cumsum() - 1)[own]
+            _ext.lattice.spread(*self.in_plane, members, heights, weights, planes, maps)
+            yield _Plane(members, heights, np.flatnonzero(present), maps)
+
+    def _slices(
+        self, axis: int, members: Indices, heights: Singles
+    ) -> Iterator[tuple[Indices, Singles]]:
+        """Fix each axis but the last two at each of its nodes in turn."""
+        if axis == self._corners.shape[1] - 2:
+            yield members, heights
+            return
+        order = self._corners[members, axis].argsort(kind="stable")
+        members, heights, n_nodes = members[order], heights[order], _ext.lattice.N_NODES
+        corners = self._corners[members, axis]
+        bumps = self._bumps[members, axis] * heights[:, None]
+        # A point's height at a node is at its own place in this, plus the node.
+        places = np.arange(len(members)) * n_nodes - corners
+        for node in range(corners[0], corners[-1] + n_nodes):
+            near = slice(*corners.searchsorted([node - n_nodes, node], "right"))
+            reached = bumps.take(places[near] + node)
+            if (bright := reached > _FAINT).any():
+                yield from self._slices(axis + 1, members[near][bright], reached[bright])
