@@ -62,7 +62,8 @@ def test_an_observers_own_fixations_cannot_shape_their_aois(rng, n_observers):
 
     def first_fold():
         runs = Runs.of(sp.GazeData.from_paths(paths, IMAGE))
-        return fit_without_each(sp.AOIModel(max_aois=4), runs, IMAGE)[0]
+        hmm, counts = fit_without_each(sp.AOIModel(max_aois=4), runs, IMAGE)[0]
+        return *hmm, counts
 
     before = first_fold()
     paths[0] = rng.normal((120, 160), 3, (8, 2))

@@ -30,6 +30,7 @@ def edited(data, edit):
 @DESIGNS
 def test_effect_interval_and_p_equal_enumeration(within):
     data = simulated_groups((4, 4), n_stimuli=1, shift=0.5, within=within, random_state=3)
+    data = edited(data, lambda frame: frame[frame["index"] < 6])
     paths, subjects = data.paths(), data.codes("subject")
     closeness = np.array(
         [[np.exp(-cdist(p, q, "sqeuclidean") / 48**2).mean() for q in paths] for p in paths]
@@ -40,20 +41,28 @@ def test_effect_interval_and_p_equal_enumeration(within):
         aa, bb, ab = (np.nanmean(closeness[np.ix_(i, j)]) for i, j in [(a, a), (b, b), (a, b)])
         return (aa + bb) / 2 - ab
 
+    def studentized(a, b):
+        """On similarities that are U-centred, as by Székely and Rizzo."""
+        rows = np.nansum(closeness, axis=1)
+        centered = closeness - (rows[:, None] + rows) / 6 + rows.sum() / 42
+        terms = centered * np.where(a[:, None] == a, 1 / 12, -1 / 16)
+        return np.nansum(terms) / np.sqrt(np.nansum(terms**2))
+
     a = data.codes("task") == 0
     labelings = [np.isin(np.arange(8), chosen) for chosen in itertools.combinations(range(8), 4)]
     labelings = [z for z in labelings if not within or len(set(subjects[z])) == 4]
-    exact_p = np.mean([effect(z, ~z) >= effect(a, ~a) - 1e-12 for z in labelings])
+    statistic = effect if within else studentized
+    exact_p = np.mean([statistic(z, ~z) >= statistic(a, ~a) - 1e-12 for z in labelings])
     left_out = [effect(a & (subjects != s), ~a & (subjects != s)) for s in set(subjects)]
     margin = np.sqrt((len(left_out) - 1) * np.var(left_out)) * t.ppf(0.975, 3)
 
-    row = compare(data, metrics="spatial", n_permutations=20_000).iloc[0]
+    row = compare(data, metrics="spatial").iloc[0]
     assert row["design"] == ("within" if within else "between")
     assert_allclose(
         [row["effect"], row["ci_high"] - row["effect"]], [effect(a, ~a), margin], atol=1e-4
     )
     assert_allclose(row["within_a"], np.nanmean(closeness[np.ix_(a, a)]), atol=1e-4)
-    assert_allclose(row["p_value"], exact_p, atol=0.012)
+    assert_allclose(row["p_value"], exact_p)
 
 
 @DESIGNS

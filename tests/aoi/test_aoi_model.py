@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy.spatial.distance import mahalanobis
 from scipy.stats import multivariate_normal
+from scipy.stats import multivariate_normal
 
 import scanpath as sp
 from scanpath.aoi import _selection
@@ -82,14 +83,25 @@ def test_supports_and_assignment(rng):
 
 
 @given(st.floats(0.5, 6), st.integers(0, 100))
-def test_assignment_is_to_the_nearest_ellipse(scale, seed):
+def test_assignment_is_to_the_likeliest_aoi_within_reach(scale, seed):
     rng = np.random.default_rng(seed)
     aois = sp.AOIModel(4).fit(viewing(rng, 4))
     points = rng.uniform(0, (800, 600), (20, 2))
     gaussians = list(zip(aois.means_, np.linalg.inv(aois.covariances_), strict=True))
     distances = np.array([[mahalanobis(point, *g) for g in gaussians] for point in points])
-    expected = np.where(distances.min(axis=1) <= scale, distances.argmin(axis=1), -1)
+    parts = zip(aois.counts_, aois.means_, aois.covariances_, strict=True)
+    logs = np.array([np.log(n) + multivariate_normal.logpdf(points, m, c) for n, m, c in parts]).T
+    likeliest = np.where(distances <= scale, logs, -np.inf).argmax(axis=1)
+    expected = np.where(distances.min(axis=1) <= scale, likeliest, -1)
     assert_array_equal(aois.assign(points, scale=scale), expected)
+
+
+def test_a_tight_aoi_keeps_its_fixations_inside_a_broad_one(rng):
+    paths = rng.normal((400, 300), np.where(rng.random((20, 100, 1)) < 0.4, 12, 90), (20, 100, 2))
+    data = sp.GazeData.from_paths(paths, IMAGE)
+    aois = sp.AOIModel(2).fit(data)
+    tight = np.linalg.det(aois.covariances_).argmin()
+    assert_allclose([aois.counts_[tight], (aois.assign(data) == tight).sum()], 800, rtol=0.12)
 
 
 def test_a_gap_is_not_a_saccade(rng):

@@ -85,7 +85,7 @@ def test_tables_equal_counting_each_scanpath(rows):
             assert table.loc[(subject, name), MEASURES].tolist() == expected
 
 
-def test_polygons_equal_matplotlibs_and_the_smallest_wins(rng):
+def test_polygons_equal_matplotlibs_and_the_smallest_names_a_fixation(rng):
     angles = np.linspace(0, 2 * np.pi, 11)[:-1]
     star = np.column_stack([np.cos(angles), np.sin(angles)]) * np.resize([1, 0.3], 10)[:, None]
     points = rng.uniform(-1, 1, (2000, 2))
@@ -132,6 +132,71 @@ def test_unclear_shapes_are_refused(tmp_path, text, message):
     (tmp_path / "aois.csv").write_text(text)
     with pytest.raises(sp.InputError, match=message):
         sp.load_aois(tmp_path / "aois.csv")
+
+
+def test_a_fixation_counts_in_every_aoi_that_holds_it():
+    regions = Regions({"sentence": Rectangle(0, 0, 80, 10), "word": Rectangle(30, 0, 50, 10)})
+    data = study([35, 10, 40, 45, 60, 90], duration_ms=[1, 2, 4, 8, 16, 32])
+    table = sp.aoi_table(data, regions)[MEASURES].to_numpy(float)
+    assert_array_equal(table, [[5, 31, 0, 1, 1, 0], [3, 13, 0, 1, 1, 1]])
+    assigned = regions.assign(data).fillna("")
+    assert assigned["aoi"].tolist() == ["word", "sentence", "word", "word", "sentence", ""]
+    assert assigned["also_in"].tolist() == ["sentence", "", "sentence", "sentence", "", ""]
+
+
+@given(st.lists(st.integers(0, 99), min_size=2, max_size=20))
+def test_an_aois_measures_do_not_depend_on_the_others(x):
+    shapes = {
+        name: Rectangle(a, 0, b, 10) for name, a, b in [("a", 0, 70), ("b", 20, 90), ("c", 30, 40)]
+    }
+    data = study(np.add(x, 1.7).clip(0, 99), duration_ms=100)
+    together = sp.aoi_table(data, Regions(shapes)).drop(columns="first_entry_rank")
+    apart = pd.concat(
+        [sp.aoi_table(data, Regions({n: s})) for n, s in shapes.items()], ignore_index=True
+    )
+    pd.testing.assert_frame_equal(together, apart[together.columns])
+    inside = {name: shape.contains(data.paths()[0]) for name, shape in shapes.items()}
+    moves = {(a, b): (inside[a][:-1] & inside[b][1:]).sum() for a in shapes for b in shapes}
+    table = sp.transition_table(data, Regions(shapes)).set_index(["from_aoi", "to_aoi"])
+    assert table["count"].to_dict() == {key: count for key, count in moves.items() if count}
+
+
+def counts_under(tmp_path, text):
+    (tmp_path / "aois.csv").write_text(text)
+    data = study([10, 60, 60] * 2, task=[*"aaabbb"], Word_List=[1, 1, 1, 2, 2, 2])
+    table = sp.aoi_table(data, sp.load_aois(tmp_path / "aois.csv"))
+    return table[["task", "aoi", "count"]].to_numpy().tolist()
+
+
+def corners(prefix, left):
+    return "".join(
+        f"{prefix},{left + x},{y},{i}\n"
+        for i, (x, y) in enumerate([(0, 0), (50, 0), (50, 9), (0, 9)])
+    )
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "task,aoi,left,top,right,bottom\na,goal,0,0,50,9\nb,goal,50,0,99,9\n",
+        "Task ID,aoi,left,top,right,bottom\n,goal,0,0,50,9\nB,goal,50,0,99,9\n",
+        "stimulus,word list,aoi,left,top,right,bottom\n,1,goal,0,0,50,9\n,2,goal,50,0,99,9\n",
+        "stimulus,task,aoi,x,y,vertex\n" + corners("a.jpg,a,goal", 0) + corners("a.jpg,b,goal", 50),
+    ],
+    ids=["task", "blank for the rest", "another column", "polygons"],
+)
+def test_drawn_aois_apply_to_the_trials_that_they_name(tmp_path, text):
+    assert counts_under(tmp_path, text) == [["a", "goal", 1], ["b", "goal", 2]]
+
+
+def test_columns_and_values_that_the_trials_lack(tmp_path):
+    header = "stimulus,colour,aoi,left,top,right,bottom\n,red,goal,0,0,50,9\n"
+    with pytest.warns(sp.ScanpathWarning, match="'colour' are not among"):
+        assert counts_under(tmp_path, header) == [["a", "goal", 1], ["b", "goal", 1]]
+    with pytest.warns(sp.ScanpathWarning), pytest.raises(sp.InputError, match="two shapes"):
+        counts_under(tmp_path, header + ",blue,goal,50,0,99,9\n")
+    with pytest.warns(sp.ScanpathWarning, match="task 'c', which"):
+        counts_under(tmp_path, "task,aoi,left,top,right,bottom\n,all,0,0,99,9\nc,goal,0,0,50,9\n")
 
 
 def test_saved_aois_apply_to_new_observers(tmp_path):

@@ -1,13 +1,14 @@
 """Scoring scanpaths against one group's other observers on one image."""
 
-from typing import NamedTuple
+from collections.abc import Callable, Iterator
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy.special import gammaln
 
 from ..aoi import AOIModel
 from ..aoi._leave_out import fit_without_each
-from ..aoi._model import nearest_aoi
+from ..aoi._model import likeliest_aoi
 from ..data import Stimulus
 from ..data._density import smooth_counts
 from ..hmm._many import log_densities_under
@@ -18,7 +19,8 @@ from ._fixations import Fixations, Floats, Indices
 # Denser near 0, where the curves are steep.
 FALSE_ALARM_RATES = np.linspace(0, 1, 41) ** 2
 _CELLS_PER_BANDWIDTH = 3
-_CELLS_PER_SIDE = (32, 200)
+_FEWEST_CELLS = 32  # along a side
+_PAIRS_AT_ONCE = 2**18
 
 
 class Group(NamedTuple):
@@ -39,20 +41,24 @@ class Probes(NamedTuple):
 def spatial_scores(group: Group, probes: Probes, bandwidth: float) -> Floats:
     """(n_probes, 2 + rates): AUC, p-statistic, and the detection rate at each false alarm rate."""
     size, sigma = np.array(group.stimulus.size), bandwidth * group.stimulus.pixels_per_degree
-    counts = np.ceil(size * _CELLS_PER_BANDWIDTH / sigma).clip(*_CELLS_PER_SIDE).astype(np.intp)
+    counts = np.minimum(np.ceil(size * _CELLS_PER_BANDWIDTH / sigma), size)
+    counts = np.maximum(counts, _FEWEST_CELLS).astype(np.intp)
     xs, ys = ((np.arange(n) + 0.5) * side / n for n, side in zip(counts, size, strict=True))
-    parts = split_by(group.fixations.spread(group.observers))
-    maps = np.array(
-        [smooth_counts(group.fixations.points[p], xs, ys, sigma).ravel() for p in parts]
+    observers = group.fixations.spread(group.observers)
+    points, bounds = (
+        group.fixations.points[observers.argsort()],
+        np.bincount(observers + 1).cumsum(),
     )
-    # Subtracting from the total would leave rounding noise in the tails.
-    others = (1 - np.eye(len(maps))) @ maps
+
+    def density_of(first: int, end: int) -> Floats:
+        return smooth_counts(points[bounds[first] : bounds[end]], xs, ys, sigma).ravel()
 
     x, y = np.minimum(probes.fixations.points * counts / size, counts - 1).astype(np.intp).T
     cells, without = y * counts[0] + x, probes.fixations.spread(probes.without)
+    parts = {without[part[0]]: part for part in split_by(without)}
     ranks, masses = np.empty((2, len(cells)))
-    for part in split_by(without):
-        density = others[without[part[0]]]
+    for observer, density in enumerate(_without_each(density_of, 0, len(bounds) - 1, 0)):
+        part = parts[observer]
         ranked, values = np.sort(density), density[cells[part]]
         up_to = ranked.searchsorted(values, "right")
         ranks[part] = (ranked.searchsorted(values) + up_to) / (2 * len(ranked))
@@ -62,6 +68,21 @@ def spatial_scores(group: Group, probes: Probes, bandwidth: float) -> Floats:
     return probes.fixations.mean(np.column_stack([ranks, masses, detected]))
 
 
+def _without_each(
+    total_of: Callable[[int, int], Floats], first: int, end: int, rest: Any
+) -> Iterator[Floats]:
+    """`rest` plus the total over a range, less each of its members in turn.
+
+    Subtracting from the whole would leave rounding noise in a density's tails.
+    """
+    if end - first == 1:
+        yield rest
+        return
+    middle = (first + end) // 2
+    yield from _without_each(total_of, first, middle, rest + total_of(middle, end))
+    yield from _without_each(total_of, middle, end, rest + total_of(first, middle))
+
+
 def aoi_scores(
     group: Group, probes: Probes, model: AOIModel, scales: Floats, n_candidates: int | None
 ) -> Floats:
@@ -69,21 +90,23 @@ def aoi_scores(
     fits = fit_without_each(model, group.fixations.runs(group.observers), group.stimulus)
     folds, n_probes = probes.without % len(fits), len(probes.without)
     points, lengths, fold_of_run, _ = probes.fixations.runs(folds)
-    nats = log_densities_under(fits, points, lengths, fold_of_run)
+    nats = log_densities_under([fit.hmm for fit in fits], points, lengths, fold_of_run)
     bits = probes.fixations.mean(nats) / np.log(2) + np.log2(np.prod(group.stimulus.size))
 
     # The probes, then the group once under each fold's AOIs.
     everything = Fixations.join([probes.fixations] + [group.fixations] * len(fits))
     fold_of = everything.spread(np.append(folds, np.arange(len(fits)).repeat(len(group.observers))))
     labels = np.empty((len(fold_of), len(scales)), np.intp)
-    for fit, part in zip(fits, split_by(fold_of), strict=True):
-        nearest, distances = nearest_aoi(everything.points[part], fit.means, fit.covariances)
-        labels[part] = np.where(distances[:, None] <= scales, nearest[:, None], -1)
+    for (hmm, counts), part in zip(fits, split_by(fold_of), strict=True):
+        places = everything.points[part]
+        labels[part] = likeliest_aoi(places, hmm.means, hmm.covariances, counts, scales)
 
     blocks = []
     for rows in split_by(probes.without):
         first = n_probes + folds[rows[0]] * len(group.observers)
-        blocks.append((rows, first + np.flatnonzero(group.observers != probes.without[rows[0]])))
+        others = first + np.flatnonzero(group.observers != probes.without[rows[0]])
+        step = max(_PAIRS_AT_ONCE // len(others), 1)
+        blocks += [(rows[at : at + step], others) for at in range(0, len(rows), step)]
     best = np.empty((2, n_probes, len(scales)))
     matches = match_labels(labels, everything.follows, everything.offsets, blocks)
     for (rows, _), scores in zip(blocks, matches, strict=True):

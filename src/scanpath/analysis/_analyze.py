@@ -6,8 +6,8 @@ from typing import Any, TypeVar
 
 import pandas as pd
 
-from .._checks import RandomState, check_float, check_int, fixed_seed
-from .._errors import recording_notes
+from .._checks import RandomState, check_float, check_int, fixed_seed, listing
+from .._errors import collecting_notes, warn
 from .._progress import Progress
 from ..aoi import AOISet, Areas, Regions, aoi_table, discover_aois, transition_table
 from ..data import GazeData
@@ -15,9 +15,18 @@ from ..io._checkpoint import resumable
 from ..io._files import PathLike
 from ._agreement import Agreement, agreement
 from ._clusters import Clustering, cluster_observers
-from ._compare import check_metrics, compare, shared_areas
+from ._compare import (
+    AOI_METRICS,
+    DEFAULT_METRICS,
+    check_metrics,
+    check_permutations,
+    compare,
+    differing_columns,
+    shared_areas,
+)
 from ._decode import Decoding, decode
 from ._design import Design, DesignError
+from ._loss import Loss
 
 Result = TypeVar("Result")
 
@@ -31,7 +40,7 @@ class Analysis:
     data : GazeData
     settings : dict
     group_aois : AOISet
-        Each group's own AOIs.
+        The fitted AOIs under the same numbers in every group, with its own counts and transitions.
     shared_aois : AOISet or Regions
         The same for all groups: behind `comparison`, `aoi_table` and `transition_table`.
     agreement : Agreement or None
@@ -39,6 +48,8 @@ class Analysis:
     decoding, decoding_without_first : Decoding or None
     clustering : Clustering or None
     aoi_table, transition_table : DataFrame
+    loss : DataFrame
+        Per group: n_observers, n_scanpaths, n_fixations, n_lost, share_lost.
     skipped : dict
         The reason, by the part's name.
     notes : list of str
@@ -56,6 +67,7 @@ class Analysis:
     clustering: Clustering | None
     aoi_table: pd.DataFrame
     transition_table: pd.DataFrame
+    loss: pd.DataFrame
     skipped: dict[str, str]
     notes: list[str]
 
@@ -66,6 +78,7 @@ class Analysis:
         if isinstance(self.shared_aois, AOISet):
             tables["shared_aois"] = self.shared_aois.to_frame(scale=scale)
         tables |= {"aoi_table": self.aoi_table, "transition_table": self.transition_table}
+        tables["loss"] = self.loss
         if self.agreement is not None:
             tables |= {
                 "consistency": self.agreement.table,
@@ -99,7 +112,7 @@ def analyze(
     metrics: Sequence[str] | None = None,
     scale: float = 2.0,
     bandwidth: float = 1.0,
-    n_permutations: int = 9999,
+    n_permutations: int | None = None,
     n_clusters: int = 2,
     equal_candidates: bool = True,
     random_state: RandomState = 0,
@@ -111,20 +124,21 @@ def analyze(
 
     `aois` replaces the fitted AOIs in the comparison and the tables. The other arguments are those
     of `agreement`, `compare` and `cluster_observers`. With a `checkpoint` folder, an interrupted
-    run keeps its AOIs and agreement scores, which take most of the time.
+    run keeps its AOIs and agreement scores, which take most of the time. The AOIs of the tables
+    and the verdicts do not depend on `random_state`, which draws the controls and permutations.
     """
     settings: dict[str, Any] = {
         "by": by,
         "metrics": check_metrics(metrics, aois is not None),
         "scale": check_float("scale", scale),
         "bandwidth": check_float("bandwidth", bandwidth),
-        "n_permutations": check_int("n_permutations", n_permutations, high=10**7),
+        "n_permutations": None if n_permutations is None else check_permutations(n_permutations)[0],
         "n_clusters": check_int("n_clusters", n_clusters, low=2, high=100),
         "equal_candidates": bool(equal_candidates),
         "seed": fixed_seed(random_state),
         "aois": "fitted" if aois is None else "drawn" if isinstance(aois, Regions) else "saved",
     }
-    with recording_notes() as notes, resumable(checkpoint, "analysis", settings, data):
+    with collecting_notes() as notes, resumable(checkpoint, "analysis", settings, data):
         analysis = _run(data, aois, settings, {"n_jobs": n_jobs, "progress": progress})
     analysis.notes.extend(notes)
     return analysis
@@ -133,27 +147,31 @@ def analyze(
 def _run(
     data: GazeData, aois: Areas | None, settings: dict[str, Any], running: dict[str, Any]
 ) -> Analysis:
-    by, scale, running = (
-        settings["by"],
-        settings["scale"],
-        running | {"random_state": settings["seed"]},
-    )
+    by, scale = settings["by"], settings["scale"]
     design = Design(data, by)
     skipped = {}
 
     def attempt(name: str, function: Callable[..., Result], **options: Any) -> Result | None:
         try:
-            return function(design.data, **running, **options)
+            return function(design.data, random_state=settings["seed"], **running, **options)
         except DesignError as error:
             skipped[name] = str(error)
             return None
 
-    shared = shared_areas(design, aois, **running)
+    if isinstance(aois, Regions):
+        shared: Areas = aois
+    else:
+        shared = shared_areas(design, aois, **running)
     tables = [table(design.data, shared, scale=scale) for table in (aoi_table, transition_table)]
-    pooled = shared if aois is None else shared_areas(design, None, **running)
+    pooled = shared if aois is None else discover_aois(design.data, by=(), **running)
     assert isinstance(pooled, AOISet)
-    one_group = len(design.levels) == 1
-    own = pooled if one_group else discover_aois(design.data, by=[*pooled.by, by], **running)
+    own = shared if isinstance(shared, AOISet) else pooled
+    if len(design.levels) > 1 or own is not pooled:
+        own = own.per_group(design.data, by)
+    if len(design.levels) > 1 and (columns := differing_columns(design, shared)):
+        warn(f"The AOIs differ by {listing(columns)}, so AOIT and AOIS are not compared.")
+        others = [metric for metric in settings["metrics"] if metric not in AOI_METRICS]
+        settings["metrics"] = others or list(DEFAULT_METRICS)
 
     measures = {name: settings[name] for name in ("by", "scale", "bandwidth")}
     testing = {name: settings[name] for name in ("metrics", "n_permutations")} | {"aois": shared}
@@ -172,5 +190,5 @@ def _run(
     )
     return Analysis(
         data, settings, own, shared, agreed, comparison, decoding, later or None, clustering,
-        tables[0], tables[1], skipped, [],
+        tables[0], tables[1], Loss(design).to_frame(), skipped, [],
     )  # fmt: skip

@@ -1,5 +1,6 @@
 """Groups of observers with a common viewing strategy."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
@@ -7,23 +8,23 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
-from scipy import sparse
-from scipy.special import gammaln
-from sklearn.metrics import adjusted_rand_score
+from scipy.stats import random_table
 
-from .._checks import RandomState, check_int, check_random_state, fixed_seed
+from .._checks import RandomState, check_int, check_random_state
 from .._errors import InputError
+from .._parallel import parallel_map
 from .._progress import Progress
 from ..aoi import AOISet, discover_aois
 from ..data import GazeData, check_data
-from ..data._labels import as_text
 from ._design import DesignError
 from ._fixations import Floats, Indices
+from ._inference import LEVEL
+from ._strategies import Strategies
 
-# Each row of a cluster's transition matrix starts from this many of everyone's transitions.
-_PRIOR_WEIGHT = 5.0
-_N_INIT = 10
-_MAX_SWEEPS = 50
+N_HALVINGS = 51
+STABLE = 0.7
+_N_STARTS, _N_STARTS_PER_HALF = 100, 4
+_N_SHUFFLES = 1999
 
 
 @dataclass(frozen=True)
@@ -39,15 +40,26 @@ class Clustering:
         observer's AOIs and of their transitions, per fixation, under the cluster's other members.
         The difference of two of these is a continuous measure of strategy.
     stability : float
-        The adjusted Rand index between the clusterings of two halves of the trials: 1 if they
-        agree, and near 0 if the clusters are noise. NaN if observers have single trials.
+        The adjusted Rand index between the clusterings of two halves of the trials, averaged over
+        51 halvings: 1 if they agree, and 0 by chance. NaN if observers have single trials.
+    p_value : float
+        That the halves agree so well if all observers look alike. NaN if there are too few
+        observers or trials to tell.
     """
 
     labels: pd.Series = field(repr=False)
     table: pd.DataFrame
     stability: float
+    p_value: float
     _data: GazeData = field(repr=False)
     _by: tuple[str, ...] = field(repr=False)
+
+    @property
+    def verdict(self) -> str:
+        """One of "stable", "partly stable", "not stable" and "untested"."""
+        if not self.p_value < LEVEL:
+            return "untested" if np.isnan(self.p_value) else "not stable"
+        return "stable" if self.stability >= STABLE else "partly stable"
 
     def aois(self, cluster: int, **options: Any) -> AOISet:
         """A cluster's representative HMMs: `discover_aois` on its members."""
@@ -70,7 +82,7 @@ def cluster_observers(
 
     On each stimulus, an observer's HMM has everyone's AOIs with their own shares and transitions.
     The clustering is the one under which those are likeliest, with the clusters' own probabilities
-    integrated out. It always finds `n_clusters` groups: see `stability` for whether they are real.
+    integrated out. It always finds `n_clusters` groups: see `verdict` for whether they repeat.
 
     Parameters
     ----------
@@ -82,15 +94,14 @@ def cluster_observers(
         Those of these columns that vary within observers are kept apart, so that counterbalanced
         lists are not taken for strategies.
     random_state : int, numpy.random.Generator or None
+        For the starts of the search. The AOIs and the halvings, and so the verdict, are fixed.
     n_jobs : int, optional
         By default every usable core. Results do not depend on it.
     progress : bool or callable
         Show a bar, or call `progress(description, done, total)`.
     """
-    n_clusters, seed = (
-        check_int("n_clusters", n_clusters, low=2, high=100),
-        fixed_seed(random_state),
-    )
+    n_clusters = check_int("n_clusters", n_clusters, low=2, high=100)
+    rng = check_random_state(random_state)
     scored = np.unique(check_data(data).sequences().scanpath)
     if (n_observers := len(np.unique(data.codes("subject")[scored]))) <= n_clusters:
         raise DesignError(
@@ -98,113 +109,65 @@ def cluster_observers(
         )
     data = data.take(scored)
     if aois is None:
-        aois = discover_aois(data, by=(), random_state=seed, n_jobs=n_jobs, progress=progress)
+        aois = discover_aois(data, by=(), n_jobs=n_jobs, progress=progress)
     elif not isinstance(aois, AOISet):
         raise InputError(f"aois must come from discover_aois; got {type(aois).__name__}.")
     varying = [name for name in conditions if len(data.groups("subject", name)) > n_observers]
-    scanpath, rows, targets = _moves(data, aois, varying)
-    subjects, rng = data.codes("subject"), check_random_state(seed)
-
-    def strategies(keep: NDArray[np.bool_] | slice) -> "_Strategies":
-        return _Strategies(subjects[scanpath[keep]], rows[keep], targets[keep], n_observers)
-
-    whole = strategies(slice(None))
-    labels = whole.cluster(n_clusters, rng)
-    sizes = np.bincount(labels)
+    strategies = Strategies(data, aois, varying)
+    counts = strategies.counts(np.arange(n_observers))
+    labels = strategies.cluster(counts, n_clusters, _N_STARTS, rng)
     firsts = np.unique(labels, return_index=True)[1]
-    labels = np.lexsort((firsts, -sizes)).argsort()[labels]
-
-    second = pd.Series(subjects).groupby(subjects).cumcount().to_numpy() % 2 == 1
-    in_both, stability = np.unique(subjects[second]), np.nan
-    if len(in_both) > n_clusters:
-        halves = [strategies(second[scanpath] == half).cluster(n_clusters, rng) for half in (0, 1)]
-        stability = adjusted_rand_score(*(half[in_both] for half in halves))
+    labels = np.lexsort((firsts, -np.bincount(labels))).argsort()[labels]
     table = pd.DataFrame({"subject": data.subjects, "cluster": labels})
-    for cluster, values in enumerate(whole.likelihoods(labels).T):
+    for cluster, values in enumerate(strategies.likelihoods(counts, labels).T):
         table[f"log_likelihood_{cluster}"] = values
-    return Clustering(table.set_index("subject")["cluster"], table, float(stability), data, aois.by)
+
+    subjects, stimuli = data.codes("subject"), data.codes("stimulus")
+
+    def repeat(halving: int) -> tuple[float, float, float] | None:
+        rng = np.random.default_rng(halving)
+        second = _halve(subjects, stimuli, rng)
+        if len(in_both := np.intersect1d(subjects[second], subjects[~second])) <= n_clusters:
+            return None
+        halves = (strategies.counts(in_both, half) for half in (second, ~second))
+        a, b = (strategies.cluster(half, n_clusters, _N_STARTS_PER_HALF, rng) for half in halves)
+        return _agreement(a, b, rng)
+
+    running: dict[str, Any] = {"n_jobs": n_jobs, "progress": progress, "local": True}
+    results = parallel_map(repeat, range(N_HALVINGS), description="Checking clusters", **running)
+    stability = p_value = np.nan
+    if repeats := list(filter(None, results)):
+        indices, p_values, least = np.transpose(repeats)
+        # Twice the median of p-values is a p-value, however they depend on each other (Rüger 1978).
+        stability = indices.mean()
+        if 2 * least.min() < LEVEL:
+            p_value = min(2 * np.median(p_values), 1)
+    labeled = table.set_index("subject")["cluster"]
+    return Clustering(labeled, table, float(stability), float(p_value), data, aois.by)
 
 
-def _moves(data: GazeData, aois: AOISet, apart: list[str]) -> tuple[Indices, Indices, Indices]:
-    """Each fixation's scanpath, the row of a matrix that leads to it, and its AOI; listed twice.
-
-    The second time, the row is the AOIs' shares. Transitions alone would miss groups that keep to
-    different places, since one matrix serves both.
-    """
-    parts, n_rows = [], 0
-    for key, scanpaths in data.groups("stimulus", *aois.by, *apart):
-        if (name := tuple(map(as_text, key[: 1 + len(aois.by)]))) not in aois:
-            raise InputError(f"aois must cover all of the data; they lack {name}.")
-        sequences, model = data.take(scanpaths).sequences(), aois[name]
-        states = model.hmm_.predict(sequences.points, sequences.lengths)
-        sources = np.where(sequences.follows(), np.roll(states, 1), model.n_aois_)
-        owners = scanpaths[sequences.scanpath.repeat(sequences.lengths)]
-        parts.append([owners, n_rows + sources, states])
-        parts.append([owners, np.full(len(states), n_rows + model.n_aois_ + 1), states])
-        n_rows += model.n_aois_ + 2
-    scanpath, rows, targets = np.concatenate(parts, axis=1)
-    return scanpath, rows, targets
+def _halve(subjects: Indices, stimuli: Indices, rng: np.random.Generator) -> NDArray[np.bool_]:
+    """Mark every other trial of an observer on a stimulus, and every other stimulus's first."""
+    order = rng.permutation(len(subjects))
+    turns = pd.Series(order).groupby([subjects[order], stimuli[order]]).cumcount().to_numpy()
+    return (turns[order.argsort()] + rng.permutation(stimuli.max() + 1)[stimuli]) % 2 == 1
 
 
-class _Strategies:
-    """A mixture of Dirichlet-multinomial Markov chains over the observers' counts of moves."""
+def _agreement(a: Indices, b: Indices, rng: np.random.Generator) -> tuple[float, float, float]:
+    """The adjusted Rand index, its p-value, and the least p-value that so few observers allow."""
 
-    def __init__(
-        self, subjects: Indices, rows: Indices, targets: Indices, n_observers: int
-    ) -> None:
-        _, rows = np.unique(rows, return_inverse=True)
-        _, first, moves = np.unique(
-            rows * (targets.max() + 1) + targets, return_index=True, return_inverse=True
-        )
-        # Columns are the moves, then the rows, whose terms are subtracted.
-        columns = np.append(moves, len(first) + rows)
-        shape = n_observers, columns.max() + 1
-        self._counts = sparse.csr_array(
-            (np.ones(len(columns)), (np.tile(subjects, 2), columns)), shape
-        )
-        shares = np.bincount(moves) / np.bincount(rows)[rows[first]]
-        self._prior = _PRIOR_WEIGHT * np.append(shares, np.ones(rows.max() + 1))
-        self._signs = np.where(np.arange(shape[1]) < len(first), 1.0, -1.0)
+    def count_pairs(counts: Indices) -> Floats:
+        return (counts * (counts - 1) / 2).sum(axis=-1)
 
-    def _totals(self, labels: Indices) -> Floats:
-        return self._prior + (self._counts.T @ np.eye(labels.max() + 1)[labels]).T
-
-    def _of(self, observer: int) -> tuple[Indices, Floats]:
-        own = slice(*self._counts.indptr[observer : observer + 2])
-        return self._counts.indices[own], self._counts.data[own]
-
-    def _predict(self, totals: Floats, observer: int, cluster: int) -> Floats:
-        """The observer's log likelihood under each cluster, having left their own."""
-        columns, counts = self._of(observer)
-        others = totals[:, columns]
-        others[cluster] -= counts
-        return (gammaln(others + counts) - gammaln(others)) @ self._signs[columns]
-
-    def likelihoods(self, labels: Indices) -> Floats:
-        totals = self._totals(labels)
-        values = np.array([self._predict(totals, *member) for member in enumerate(labels)])
-        return values / (self._counts.sum(axis=1)[:, None] / 2)
-
-    def cluster(self, n_clusters: int, rng: np.random.Generator) -> Indices:
-        starts = (rng.permutation(self._counts.shape[0]) % n_clusters for _ in range(_N_INIT))
-        return max(map(self._climb, starts), key=self._evidence)
-
-    def _evidence(self, labels: Indices) -> float:
-        return float(gammaln(self._totals(labels)).sum(axis=0) @ self._signs)
-
-    def _climb(self, labels: Indices) -> Indices:
-        """Move one observer at a time to their likeliest cluster, leaving none empty."""
-        totals = self._totals(labels)
-        for _ in range(_MAX_SWEEPS):
-            before = labels.copy()
-            for observer, current in enumerate(before):
-                scores = self._predict(totals, observer, current)
-                best = scores.argmax()
-                if scores[best] > scores[current] + 1e-9 and (labels == current).sum() > 1:
-                    columns, counts = self._of(observer)
-                    totals[current, columns] -= counts
-                    totals[best, columns] += counts
-                    labels[observer] = best
-            if (labels == before).all():
-                break
-        return labels
+    k, sizes = a.max() + 1, np.bincount(a)
+    # Shuffling the observers gives tables of a against b with the same margins.
+    tables = random_table(sizes, np.bincount(b)).rvs(_N_SHUFFLES, random_state=rng)
+    by_chance, together = (
+        count_pairs(tables.reshape(-1, k * k)),
+        count_pairs(np.bincount(a * k + b)),
+    )
+    within_a, within_b = count_pairs(sizes), count_pairs(np.bincount(b))
+    expected = within_a * within_b / math.comb(len(a), 2)
+    index = (together - expected) / ((within_a + within_b) / 2 - expected)
+    p_value = ((by_chance >= together).sum() + 1) / (_N_SHUFFLES + 1)
+    return float(index), p_value, (by_chance == by_chance.max()).mean()

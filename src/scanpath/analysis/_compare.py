@@ -1,7 +1,6 @@
 """Do two groups look differently?"""
 
 import itertools
-import warnings
 from collections.abc import Sequence
 from typing import Any
 
@@ -9,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from .._checks import RandomState, check_choice, check_float, check_int, fixed_seed, listing
-from .._errors import InputError, ScanpathWarning
+from .._errors import InputError, warn
 from .._parallel import parallel_map, serial_blas
 from .._progress import Progress
 from ..aoi import AOIModel, Areas, discover_aois
@@ -17,13 +16,15 @@ from ..aoi._tables import as_areas
 from ..data import GazeData
 from . import _similarity
 from ._design import Design, DesignError
-from ._fixations import Floats, Indices
-from ._inference import Permutations, holm
+from ._fixations import Indices
+from ._inference import Test, holm, settle
+from ._loss import Loss
 from ._pair import Pair
 
 DEFAULT_METRICS = ("spatial", "saccades")
 AOI_METRICS = ("aoit", "aois")
 MAX_OBSERVERS = 5000
+N_PERMUTATIONS = (9_999, 99_999, 999_999)
 _UNSCORABLE = {
     "saccades": ("The saccades metric", "having no saccade"),
     "multimatch_shape": ("MultiMatch", "having a gap or under three fixations"),
@@ -38,7 +39,7 @@ def compare(
     aois: Areas | AOIModel | None = None,
     scale: float = 2.0,
     bandwidth: float = 1.0,
-    n_permutations: int = 9999,
+    n_permutations: int | None = None,
     confidence: float = 0.95,
     random_state: RandomState = 0,
     n_jobs: int | None = None,
@@ -47,8 +48,8 @@ def compare(
     """Test each pair of values of `by` for a difference in gaze on the same images.
 
     The effect is the similarity between observers within the groups less that between the groups,
-    and is 0 on average if they look alike. The test permutes observers, within each observer who
-    is in both groups. The conclusion is about observers in general, on these images.
+    and is 0 on average if they look alike. The test relabels observers, and allows for groups of
+    unequal size and noise. The conclusion is about observers in general, on these images.
 
     Parameters
     ----------
@@ -58,16 +59,20 @@ def compare(
     metrics : list of {"spatial", "saccades", "aoit", "aois", "scanmatch", "multimatch"}
         "spatial" is the closeness of fixations, whatever their order, and "saccades" that of both
         ends of saccades. These two are the default, with "aoit" and "aois" if `aois` is given.
+        The others respond to lost fixations, and are not tested if the groups lost unequal shares.
     aois : AOISet, Regions or AOIModel, optional
         For "aoit" and "aois"; by default fitted to everyone. They must not depend on `by`.
     scale : float
         The Mahalanobis radius of fitted AOIs.
     bandwidth : float
         For the default metrics: the standard deviation, in degrees, that smooths each fixation.
-    n_permutations : int
+    n_permutations : int, optional
+        By default 9,999, and up to 999,999 where fewer would leave p < 0.05 to chance. If there are
+        no more ways to relabel the observers, each is taken once, and the p-value is exact.
     confidence : float
         Of the interval, which is a jackknife over observers and needs three in each group.
     random_state : int, numpy.random.Generator or None
+        For the permutations.
     n_jobs : int, optional
         By default every usable core. Results do not depend on it.
     progress : bool or callable
@@ -78,11 +83,11 @@ def compare(
     DataFrame
         a, b, metric, effect, ci_low, ci_high, p_value; then p_uncorrected, p_least (the smallest
         p_value that so few observers allow), the similarities
-        within_a, within_b and between, the observers n_a and n_b, n_stimuli, and the design
-        ("between", "within" or "mixed"). `p_value` has Holm's correction over a metric's pairs.
+        within_a, within_b and between, the observers n_a and n_b, n_stimuli, the design
+        ("between", "within" or "mixed") and n_permutations. `p_value` has Holm's correction over
+        a metric's pairs.
     """
-    metrics = check_metrics(metrics, aois is not None)
-    n_permutations = check_int("n_permutations", n_permutations, high=10**7)
+    metrics, counts = check_metrics(metrics, aois is not None), check_permutations(n_permutations)
     if check_float("confidence", confidence) >= 1:
         raise InputError(f"confidence must be below 1, such as 0.95; got {confidence}.")
     design, seed = Design(data, by), fixed_seed(random_state)
@@ -90,35 +95,79 @@ def compare(
     scenes, bandwidth = design.mixed_scenes(), check_float("bandwidth", bandwidth)
     labeling = None
     if set(AOI_METRICS) & set(metrics):
-        areas = shared_areas(design, aois, random_state=seed, n_jobs=n_jobs, progress=progress)
+        areas = shared_areas(design, aois, n_jobs=n_jobs, progress=progress)
         labeling = areas.label(design.data, scale)
-    durations = np.concatenate(design.data.paths(durations=True))[:, 2]
+    durations = design.data.to_frame()["duration_ms"].to_numpy()
 
-    def measure(scene: Indices) -> Floats:
+    def measure(scene: Indices) -> tuple[Indices, Indices, _similarity.Sums]:
+        keys = design.subject[scene] * len(design.levels) + design.level[scene]
+        scene, cells = scene[keys.argsort()], np.unique(np.sort(keys), return_inverse=True)[1]
         fixations, stimulus = design.fixations.take(scene), design.stimulus_of(scene)
         has_aois = labeling is not None and labeling.counts[design.scanpaths[scene]].all()
         codes = labeling.codes if labeling and has_aois else None
-        return _similarity.similarities(fixations, stimulus, metrics, codes, durations, bandwidth)
+        settings = metrics, codes, durations, bandwidth
+        return scene, cells, _similarity.similarities(fixations, cells, stimulus, *settings)
 
     names = _similarity.expand(metrics)
-    permutations = Permutations(n_permutations, len(design.data.subjects), seed)
     levels = itertools.combinations(range(len(design.levels)), 2)
-    pairs = [Pair(design, a, b, names, permutations) for a, b in levels]
-    matrices = parallel_map(
+    pairs = [Pair(design, a, b, names) for a, b in levels]
+    for measured in parallel_map(
         measure, scenes, n_jobs=n_jobs, progress=progress, description="Comparing groups"
-    )
-    for scene, matrix in zip(scenes, matrices, strict=True):
+    ):
         for pair in pairs:
-            pair.add(scene, matrix)
-
+            pair.add(*measured)
     with serial_blas:
-        table = pd.concat([pair.test(confidence) for pair in pairs], ignore_index=True)
-    n_tests = table.groupby("metric")["p_least"].transform("count")
-    table["p_least"] = np.minimum(table["p_least"] * n_tests, 1)
-    table["p_value"] = table.groupby("metric")["p_uncorrected"].transform(lambda p: holm(p.values))
-    table["p_least"] = np.minimum(table["p_least"], table["p_value"])
-    _report_gaps(table, pairs, names)
-    return table
+        table = pd.concat([pair.describe(confidence) for pair in pairs], ignore_index=True)
+        tests = [pair.test(layer, seed) for pair in pairs for layer in range(len(names))]
+        if table["effect"].isna().all():
+            raise DesignError(
+                "No two groups can be compared: each needs two observers with scanpaths that the "
+                "metrics can score, on a stimulus that the other group saw too."
+            )
+        _report_gaps(table[[test is None for test in tests]], pairs, names)
+        spoiled = _spoiled_by_loss(design, pairs, names)
+        table.loc[spoiled, ["ci_low", "ci_high"]] = np.nan
+        return _with_p_values(table, dict(itertools.compress(enumerate(tests), ~spoiled)), counts)
+
+
+def _with_p_values(
+    table: pd.DataFrame, tests: dict[int, Test | None], counts: list[int]
+) -> pd.DataFrame:
+    """`tests` is by row."""
+    p, raw, least = np.full((3, len(table)), np.nan)
+    n_run = np.zeros(len(table), np.intp)
+    for rows in table.groupby("metric").indices.values():
+        if family := {row: test for row in rows if (test := tests.get(row))}:
+            settle(list(family.values()), counts)
+            for row, test in family.items():
+                raw[row], least[row], n_run[row] = test.p_value, test.least, test.count
+            p[rows] = holm(raw[rows])
+            least[rows] = np.minimum(least[rows] * len(family), p[rows])
+    values = pd.DataFrame({"p_value": p, "p_uncorrected": raw, "p_least": least})
+    parts = table.loc[:, :"ci_high"], values, table.loc[:, "within_a":]
+    return pd.concat(parts, axis=1).assign(n_permutations=n_run)
+
+
+def _spoiled_by_loss(design: Design, pairs: list[Pair], names: list[str]) -> np.ndarray:
+    """Mark the table's rows in which lost fixations would pass for a difference in gaze."""
+    sensitive = ~np.isin(names, _similarity.LOSS_PROOF)
+    if not sensitive.any():
+        return np.tile(sensitive, len(pairs))
+    loss = Loss(design)
+    unequal = [loss.unequal(pair.levels) for pair in pairs]
+    if levels := {level for pair in itertools.compress(pairs, unequal) for level in pair.levels}:
+        warn(
+            f"{loss.describe(sorted(levels))}. That alone changes "
+            f"{listing(list(itertools.compress(names, sensitive)))}, so those are not tested.",
+            stacklevel=3,
+        )
+    return np.outer(unequal, sensitive).ravel()
+
+
+def check_permutations(n_permutations: int | None) -> list[int]:
+    if n_permutations is None:
+        return list(N_PERMUTATIONS)
+    return [check_int("n_permutations", n_permutations, high=10**7)]
 
 
 def check_metrics(metrics: str | Sequence[str] | None, aois_given: bool) -> list[str]:
@@ -130,31 +179,40 @@ def check_metrics(metrics: str | Sequence[str] | None, aois_given: bool) -> list
     return [check_choice("metrics", metric, _similarity.METRICS) for metric in listed]
 
 
-def shared_areas(design: Design, aois: Areas | AOIModel | None, **options: Any) -> Areas:
-    """AOIs that know nothing of the groups, which is what makes the permutations valid."""
+def differing_columns(design: Design, aois: Areas | AOIModel) -> list[str]:
+    """The columns by which the AOIs differ between scanpaths that are compared."""
+    columns = as_areas(aois).columns_in(design.data)
+    codes = (design.data.codes(name)[design.scanpaths] for name in columns)
+    return [
+        name
+        for name, own in zip(columns, codes, strict=True)
+        if any(np.ptp(own[scene]) for scene in design.scenes)
+    ]
+
+
+def shared_areas(design: Design, aois: Areas | AOIModel | None, **running: Any) -> Areas:
+    """AOIs that know nothing of the groups, which is what makes the permutations valid.
+
+    They are fitted under the default seed, so that no verdict follows the caller's.
+    """
     if aois is None:
-        return discover_aois(design.data, by=design.scene_columns, **options)
-    areas = as_areas(aois)
-    split = {name for name in areas.by if len(design.data.groups(name)) > 1}
-    if split - set(design.scene_columns):
+        return discover_aois(design.data, by=(), **running)
+    if columns := differing_columns(design, aois):
         raise InputError(
-            f"aois must be the same for all who are compared; these differ by {listing(areas.by)}. "
-            f"Fit them with discover_aois(data, by={design.scene_columns})."
+            f"aois must be the same for all who are compared; these differ by {listing(columns)}. "
+            "Draw them for everyone, or fit them with discover_aois(data, by=())."
         )
-    return areas
+    return as_areas(aois)
 
 
-def _report_gaps(table: pd.DataFrame, pairs: list[Pair], names: list[str]) -> None:
-    untested = table[table["effect"].isna()]
-    if len(untested) == len(table):
-        raise DesignError(
-            "No two groups can be compared: each needs two observers with scanpaths that the "
-            "metrics can score, on a stimulus that the other group saw too."
-        )
+def _report_gaps(untested: pd.DataFrame, pairs: list[Pair], names: list[str]) -> None:
     notes = []
     if len(untested):
         cases = list(zip(untested["a"], untested["b"], untested["metric"], strict=True))
-        notes.append(f"These lack the observers or the data for a test: {listing(cases, most=3)}.")
+        notes.append(
+            "These are not tested, as no image has two observers of each group that the metric can "
+            f"score: {listing(cases, most=3)}."
+        )
     unscored = dict(zip(names, np.max([pair.n_unscored for pair in pairs], axis=0), strict=True))
     for name, (metric, reason) in _UNSCORABLE.items():
         if count := unscored.get(name):
@@ -162,4 +220,4 @@ def _report_gaps(table: pd.DataFrame, pairs: list[Pair], names: list[str]) -> No
                 f"{metric} left out up to {count:,} pairs of scanpaths per test, for {reason}."
             )
     if notes:
-        warnings.warn(" ".join(notes), ScanpathWarning, stacklevel=3)
+        warn(" ".join(notes), stacklevel=3)

@@ -7,17 +7,17 @@ import numpy as np
 import pandas as pd
 from scipy.special import stdtrit
 from sklearn.linear_model import LogisticRegression
-from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import StandardScaler
 
-from .._checks import RandomState, check_int, check_random_state, listing
+from .._checks import RandomState, check_int, listing
+from .._errors import warn
 from .._parallel import parallel_map
 from .._progress import Progress
 from ..aoi._areas import with_columns
-from ..data import GazeData, check_data
+from ..data import GazeData
 from ._decode_features import own_features, relative_features
 from ._design import Design, DesignError
 from ._fixations import Floats, Indices
+from ._loss import Loss
 
 _COST_PER_OBSERVER = 0.4
 
@@ -29,27 +29,36 @@ class Decoding:
     Attributes
     ----------
     accuracy : float
+        The share that is right when the images, and the classes on each, weigh the same.
     ci_low, ci_high : float
-        A 95% interval from the spread of the accuracy over observers.
-    balanced_accuracy : float
-        The mean of the classes' accuracies, whose chance level is 1 / n_classes.
+        Its 95% interval, with observers as the units.
     chance : float
-        The accuracy of always naming the commonest class on each image.
+        What guessing scores: 1 / n_classes, if every image was seen under every class.
     confusion : DataFrame
         Counts of scanpaths: a row per true class, and a column per predicted one.
     predictions : DataFrame
         The columns of `data.scanpaths`, with `predicted` and its `probability`.
     n_folds : int
+    loss : DataFrame
+        Per class: n_observers, n_scanpaths, n_fixations, n_lost, share_lost.
+    unequal_loss : bool
+        If True, the classifier did without whatever lost fixations change, such as the length.
     """
 
     accuracy: float
     ci_low: float
     ci_high: float
-    balanced_accuracy: float
     chance: float
     confusion: pd.DataFrame = dataclasses.field(repr=False)
     predictions: pd.DataFrame = dataclasses.field(repr=False)
     n_folds: int
+    loss: pd.DataFrame = dataclasses.field(repr=False)
+    unequal_loss: bool
+
+    @property
+    def balanced_accuracy(self) -> float:
+        """The usual name for `accuracy`, whose classes weigh the same."""
+        return self.accuracy
 
 
 def decode(
@@ -66,6 +75,7 @@ def decode(
 
     A logistic regression, in which the classes weigh the same on each image, sees a scanpath's
     length, saccades and durations, and how likely its fixations are under each class's density.
+    If the classes lost unequal shares of their fixations, it sees only what such loss leaves alone.
 
     Parameters
     ----------
@@ -77,44 +87,47 @@ def decode(
     n_folds : int
         At most; an observer's scanpaths are all in one fold.
     random_state : int, numpy.random.Generator or None
+        Has no effect. Observers are dealt to the folds in order, so no verdict follows a seed.
     n_jobs : int, optional
         By default every usable core. Results do not depend on it.
     progress : bool or callable
         Show bars, or call `progress(description, done, total)`.
     """
-    if skip_first and check_data(data).lengths.max() <= 1 + (data.first_fixation == "imposed"):
-        raise DesignError("No scanpath has a second free fixation.")
-    design = Design(data.without_first() if skip_first else data, target)
+    design = Design(data, target)
+    loss, levels = Loss(design), range(len(design.levels))
+    if skip_first:
+        design = Design(design.data, target, skip_first=True)
     scenes = design.mixed_scenes()
     used = np.concatenate(scenes)
     subjects, truth = design.subject[used], design.level[used]
-    fold_of = _deal_folds(design, used, check_int("n_folds", n_folds, low=2, high=50), random_state)
+    fold_of = _deal_folds(design, used, check_int("n_folds", n_folds, low=2, high=50))
     n_folds, folds = fold_of.max() + 1, fold_of[subjects]
 
+    if unequal_loss := loss.unequal(levels):
+        warn(f"{loss.describe(levels)}, so decoding does without the scanpaths' lengths.", 2)
+
     def describe(scene: Indices) -> Any:
-        return relative_features(design, scene, fold_of, n_folds)
+        return relative_features(design, scene, fold_of, n_folds, not unequal_loss)
 
     running: dict[str, Any] = {"n_jobs": n_jobs, "progress": progress}
     relative = list(parallel_map(describe, scenes, description="Describing scanpaths", **running))
-    own = StandardScaler().fit_transform(own_features(design)[used])
-    own = np.hstack([own, np.abs(own)])  # so that both extremes can point to one class
+    own = _standardized(own_features(design, not unequal_loss)[used])
+    if not unequal_loss:
+        own = np.hstack([own, np.abs(own)])  # so that both extremes can point to one class
     # What must carry over is from observer to observer, so more trials do not relax the penalty.
     cost = _COST_PER_OBSERVER * len(np.unique(subjects)) / len(used)
 
     # Classes weigh the same on each image, so recognising the image is worth nothing.
-    cells = np.arange(len(scenes)).repeat(list(map(len, scenes))) * len(design.levels) + truth
+    scene_of = np.arange(len(scenes)).repeat(list(map(len, scenes)))
+    cells = scene_of * len(design.levels) + truth
 
     def predict(fold: int) -> Floats:
-        X, train = (
-            np.hstack([own, np.concatenate([part[fold] for part in relative])]),
-            folds != fold,
-        )
-        regression = LogisticRegression(solver="newton-cholesky")
+        X = _standardized(np.hstack([own, np.concatenate([part[fold] for part in relative])]))
+        train, model = folds != fold, LogisticRegression(solver="newton-cholesky")
         weights = 1 / np.bincount(cells[train])[cells[train]]
         # The cost goes in the weights, as scikit-learn's versions name its argument differently.
         weights *= cost / weights.mean()
-        model = make_pipeline(StandardScaler(), regression)
-        model.fit(X[train], truth[train], logisticregression__sample_weight=weights)
+        model.fit(X[train], truth[train], sample_weight=weights)
         return model.predict_proba(X[~train])
 
     classes = np.unique(truth)
@@ -134,25 +147,37 @@ def decode(
     order = used.argsort()
     labels = design.data.scanpaths.take(design.scanpaths[used[order]]).reset_index(drop=True)
     columns = {"predicted": names[predicted[order]], "probability": probabilities.max(1)[order]}
-    accuracy, margin = _accuracy(predicted == truth, subjects)
+    n_classes = np.bincount(np.unique(cells) // len(design.levels))
+    weights = 1 / (len(scenes) * n_classes[scene_of] * np.bincount(cells)[cells])
+    accuracy, margin = _accuracy(predicted == truth, weights, truth, subjects)
     return Decoding(
         accuracy,
         max(accuracy - margin, 0),
         min(accuracy + margin, 1),
-        float((counts.diagonal() / counts.sum(axis=1)).mean()),
-        sum(np.bincount(design.level[scene]).max().item() for scene in scenes) / len(used),
+        float((1 / n_classes).mean()),
         confusion,
         with_columns(labels, columns),
         int(n_folds),
+        loss.to_frame(),
+        unequal_loss,
     )
 
 
-def _deal_folds(design: Design, used: Indices, n_folds: int, random_state: RandomState) -> Indices:
+def _standardized(features: Floats) -> Floats:
+    """A missing value becomes its column's mean. No label is looked at."""
+    known = ~np.isnan(features)
+    values = np.where(known, features, 0).astype(np.float64)
+    values -= known * values.sum(axis=0) / np.maximum(known.sum(axis=0), 1)
+    spread = values.std(axis=0)
+    return values / np.where(spread > 1e-6, spread, np.inf)
+
+
+def _deal_folds(design: Design, used: Indices, n_folds: int) -> Indices:
     """Each observer's fold. Dealing them in order of their classes keeps the folds alike."""
     has = np.zeros((len(design.data.subjects), len(design.levels)), bool)
     has[design.subject[used], design.level[used]] = True
     present = np.flatnonzero(has.any(axis=1))
-    order = np.lexsort((check_random_state(random_state).random(len(present)), *has[present].T))
+    order = np.lexsort(has[present].T)
     fold_of = np.zeros(len(has), np.intp)
     fold_of[present[order]] = np.arange(len(present)) % n_folds
     lonely = [
@@ -167,9 +192,20 @@ def _deal_folds(design: Design, used: Indices, n_folds: int, random_state: Rando
     return fold_of
 
 
-def _accuracy(right: Any, subjects: Indices) -> tuple[float, float]:
-    """The share, and the margin of its 95% interval with observers as the units."""
-    residuals = np.bincount(subjects, right - right.mean())
-    n = len(np.unique(subjects))
-    error = np.sqrt(residuals @ residuals * n / (n - 1)) / len(right)
-    return float(right.mean()), float(error * stdtrit(n - 1, 0.975))
+def _accuracy(
+    right: Any, weights: Floats, truth: Indices, subjects: Indices
+) -> tuple[float, float]:
+    """The weighted share, and the margin of its 95% interval with observers as the units."""
+    hits, totals = np.zeros((2, subjects.max() + 1, truth.max() + 1))
+    np.add.at(hits, (subjects, truth), weights * right)
+    np.add.at(totals, (subjects, truth), weights)
+    shares = totals / np.maximum(totals.sum(axis=0), 1e-300)
+    # An observer pulls their class's mean towards themselves, the more the fewer there are.
+    residuals, rest = hits.sum(axis=1) - shares @ hits.sum(axis=0), 1 - shares.max(axis=1)
+    influence = (totals**2).sum(axis=1)
+    # A few observers may agree by luck, so one more is counted who is all right or all wrong.
+    variance = (residuals**2 / rest).sum() + influence.sum() ** 2 / 4
+    freedom = influence.sum() ** 2 / (influence**2 / rest).sum()  # Satterthwaite's
+    # Each observer is tested and also teaches the other folds, which at most doubles the variance.
+    margin = np.sqrt(2 * variance) * stdtrit(max(freedom, 1), 0.975)
+    return round(float(hits.sum()), 12), float(margin)

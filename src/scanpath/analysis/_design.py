@@ -1,13 +1,13 @@
 """Who saw what under which condition."""
 
-import warnings
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from .._checks import listing
-from .._errors import InputError, ScanpathWarning
+from .._errors import InputError, warn
 from ..data import GazeData, Stimulus, check_data
 from ._fixations import Fixations, Indices
 
@@ -22,10 +22,12 @@ class Design:
     """The scanpaths that have something to score, coded by observer, level of `by`, and scene.
 
     A scene is what scanpaths must share to be compared: the stimulus, and also the task if `by`
-    varies within tasks.
+    varies within tasks. Work on every pair of levels limits their number to `max_levels`.
     """
 
-    def __init__(self, data: GazeData, by: str) -> None:
+    def __init__(
+        self, data: GazeData, by: str, *, max_levels: float = MAX_LEVELS, skip_first: bool = False
+    ) -> None:
         if not isinstance(by, str) or by in ("stimulus", "subject"):
             raise InputError(f"by must name one column of conditions or groups; got {by!r}.")
         groups = check_data(data).groups(by)
@@ -33,25 +35,31 @@ class Design:
         if blank:
             if len(blank) == len(groups):
                 raise InputError(f"The column {by!r} is blank for every scanpath.")
-            message = f"Left out {sum(map(len, blank)):,} scanpaths whose {by} is blank."
-            warnings.warn(message, ScanpathWarning, stacklevel=3)
+            warn(f"Left out {sum(map(len, blank)):,} scanpaths whose {by} is blank.", stacklevel=3)
             data = data.take(np.delete(np.arange(len(data)), np.concatenate(blank)))
-        self.data, self.by = data, by
+        self.data, self.by, self._skip_first = data, by, skip_first
         self.levels: list[Any] = [_tidy(value) for (value,), _ in data.groups(by)]
-        if len(self.levels) > MAX_LEVELS:
+        if len(self.levels) > max_levels:
             raise InputError(
-                f"{by} must have at most {MAX_LEVELS} values; got {len(self.levels):,}: "
+                f"{by} must have at most {max_levels} values; got {len(self.levels):,}: "
                 f"{listing(self.levels, most=4)}. Group them, or select some."
             )
 
         sequences = data.sequences()
         if not len(sequences.points):
             raise InputError("data has no fixation to analyse: all are off the image or imposed.")
-        self.scanpaths, starts = np.unique(
-            sequences.scanpath.repeat(sequences.lengths), return_index=True
+        kept = (
+            _positions(data)[sequences.rows] > 0
+            if skip_first
+            else np.ones(len(sequences.rows), bool)
         )
-        offsets = np.append(starts, len(sequences.points))
-        self.fixations = Fixations(sequences.points, sequences.follows(), sequences.rows, offsets)
+        if not kept.any():
+            raise DesignError("No scanpath has a second free fixation.")
+        owners, follows = sequences.scanpath.repeat(sequences.lengths), sequences.follows()
+        self.scanpaths, starts = np.unique(owners[kept], return_index=True)
+        follows, offsets = (follows & np.roll(kept, 1))[kept], np.append(starts, kept.sum())
+        self.fixations = Fixations(sequences.points[kept], follows, sequences.rows[kept], offsets)
+        self.lengths = self.fixations.lengths
         self.stimuli: list[Stimulus] = list(data.stimuli.values())
         self.stimulus, self.subject, self.task, self.level = (
             data.codes(name)[self.scanpaths] for name in ("stimulus", "subject", "task", by)
@@ -60,6 +68,11 @@ class Design:
         crossed = len(data.tasks) > 1 and any(map(self._is_mixed, within_tasks))
         self.scene_columns = ("task",) if crossed else ()
         self.scenes = within_tasks if crossed else split_by(self.stimulus)
+
+    @cached_property
+    def positions(self) -> Indices:
+        """Each fixation's number in its scanpath, from 0. Lost fixations are counted."""
+        return _positions(self.data)[self.fixations.rows] - self._skip_first
 
     def stimulus_of(self, scene: Indices) -> Stimulus:
         return self.stimuli[self.stimulus[scene[0]]]
@@ -79,6 +92,17 @@ class Design:
                 "from that of the images. Use the AOI table in a model with images as a factor."
             )
         return scenes
+
+
+def _positions(data: GazeData) -> Indices:
+    """Each row's number among its scanpath's free fixations, the missing ones included."""
+    missing, starts = data.count_missing(), data.lengths.cumsum() - data.lengths
+    positions = (missing + 1).cumsum()
+    positions -= (positions - missing)[starts].repeat(data.lengths)
+    if data.first_fixation == "imposed":  # but a scanpath that is scored from its start had none
+        had_none = np.isin(starts, data.sequences().rows) & (missing[starts] == 0)
+        positions -= ~had_none.repeat(data.lengths)
+    return positions
 
 
 def _tidy(value: Any) -> Any:

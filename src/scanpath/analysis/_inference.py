@@ -1,107 +1,171 @@
-"""The effect of a grouping on similarity, with observers as the independent units."""
+"""Tests on a matrix of observers' similarities, with observers as the independent units."""
 
-from typing import NamedTuple
+import itertools
+import math
+from abc import ABC, abstractmethod
+from collections.abc import Iterator
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.special import stdtrit
+from scipy.special import betaincinv
 
-from ._fixations import Floats, Indices
+from ._fixations import Floats
 
-_PERMUTATIONS_AT_ONCE = 1000
+Flags = NDArray[np.bool_]
 
-
-class Cells(NamedTuple):
-    """An observer under one of two levels is a cell, so an observer has one or two of them."""
-
-    subjects: Indices  # (n,)
-    in_a: NDArray[np.bool_]  # (n,)
-    sums: Floats  # (layers, n, n) of the similarities between two cells' scanpaths
-    counts: Floats  # (layers, n, n) of those pairs; 0 within an observer
-
-    def totals(self, a: Floats, b: Floats) -> Floats:
-        """(2, 3, layers, m) sums and counts within a, within b and between, for m memberships."""
-        matrices = np.array([self.sums, self.counts])
-        from_a, from_b = a @ matrices, b @ matrices
-        pairings = (from_a, a), (from_b, b), (from_a, b)
-        return np.stack([(reached * to).sum(axis=-1) for reached, to in pairings], axis=1)
-
-    def labels(self) -> tuple[Floats, Floats]:
-        return memberships(self.in_a[None])
-
-    def paired(self) -> NDArray[np.bool_]:
-        return np.bincount(self.subjects)[self.subjects] == 2
-
-    def design(self) -> str:
-        paired = self.paired()
-        return "within" if paired.all() else "mixed" if paired.any() else "between"
+LEVEL = 0.05
+_AT_ONCE = 1000
+_DOUBT = 1e-3  # that a p-value lies beyond one of its `bounds`
 
 
-def memberships(in_a: NDArray[np.bool_]) -> tuple[Floats, Floats]:
-    return in_a.astype(np.float64), (~in_a).astype(np.float64)
+def doubly_centered(similarities: Floats, weights: Floats) -> Floats:
+    """What is left of symmetric (..., n, n) matrices after a weighted fit of `row[i] + row[j]`.
+
+    That is the similarity of two observers' departures from everyone's gaze. A weight of 0 marks
+    a pair that is missing, and gives 0.
+    """
+    totals = weights.sum(axis=-1, keepdims=True)
+    # The ridge settles the rows that no pair decides.
+    diagonal = (totals * (1 + 1e-12) + (totals == 0)) * np.eye(weights.shape[-1])
+    rows = np.linalg.solve(weights + diagonal, (weights * similarities).sum(axis=-1, keepdims=True))
+    left = similarities - rows - rows.swapaxes(-1, -2)
+    # Studentising would blow rounding errors up into findings.
+    rounding = 1e-8 * np.abs(similarities).max(axis=(-1, -2), keepdims=True)
+    return np.where((weights > 0) & (np.abs(left) > rounding), left, 0)
 
 
-def means(totals: Floats) -> Floats:
-    with np.errstate(invalid="ignore", divide="ignore"):
-        return totals[0] / totals[1]
+class Test(ABC):
+    """Counts the relabellings whose statistic reaches the observed one.
+
+    There is a statistic for each way of centring, and the p-value is the largest of theirs.
+    """
+
+    def __init__(self, observed: Floats, n_possible: int, n_mirrors: int, seed: int) -> None:
+        self._observed, self._n_possible = observed[:, None], n_possible
+        self._least, self._rng = n_mirrors / n_possible, np.random.default_rng(seed)
+        self._reached = np.zeros(len(observed), np.intp)
+        self.count = 0
+
+    @abstractmethod
+    def _statistics(self, labelings: Flags) -> Floats:
+        """(n_centrings, n_labelings)"""
+
+    @abstractmethod
+    def _draw(self, count: int) -> Flags: ...
+
+    @abstractmethod
+    def _every(self) -> Iterator[Flags]: ...
+
+    @property
+    def exact(self) -> bool:
+        return self.count == self._n_possible
+
+    def run(self, count: int) -> None:
+        """Go on to `count` random relabellings in all, or to every one if there are no more."""
+        if self._n_possible <= count:
+            self._reached[:], self.count, every = 0, 0, self._every()
+            while labelings := list(itertools.islice(every, _AT_ONCE)):
+                self._add(np.array(labelings))
+        while self.count < count < self._n_possible:
+            self._add(self._draw(min(count - self.count, _AT_ONCE)))
+
+    def _add(self, labelings: Flags) -> None:
+        # Ties, to within rounding, and undefined statistics count against the finding.
+        below = self._statistics(labelings) < self._observed - 1e-9 * np.abs(self._observed)
+        self._reached += (~below).sum(axis=1)
+        self.count += len(labelings)
+
+    @property
+    def p_value(self) -> float:
+        extra = not self.exact  # the observed labelling is not among the random ones
+        return max((self._reached.max() + extra) / (self.count + extra), self.least)
+
+    @property
+    def least(self) -> float:
+        """The smallest p-value that so few observers, or so few relabellings, allow."""
+        return max(self._least, 1 / (self.count + 1))
+
+    def bounds(self) -> tuple[float, float]:
+        """Between which the p-value of every relabelling lies (Clopper and Pearson's interval)."""
+        reached, missed = self._reached.max(), self.count - self._reached.max()
+        if self.exact:
+            return self.p_value, self.p_value
+        low = betaincinv(reached, missed + 1, _DOUBT) if reached else 0
+        return low, betaincinv(reached + 1, missed, 1 - _DOUBT) if missed else 1
 
 
-def effects(totals: Floats) -> Floats:
-    within_a, within_b, between = means(totals)
-    return (within_a + within_b) / 2 - between
+class Shuffle(Test):
+    """Deals out two groups' labels again, and studentises the effect (Chen & Qin 2010).
+
+    Without that, a small group with noisy data would often differ by chance.
+    """
+
+    def __init__(self, centered: Floats, counts: Floats, in_a: Flags, seed: int) -> None:
+        self._matrices, self._in_a = np.concatenate([counts[None], centered, centered**2]), in_a
+        self._row_sums = self._matrices.sum(axis=2)
+        n_possible = math.comb(len(in_a), in_a.sum())
+        n_mirrors = 1 + int(2 * in_a.sum() == len(in_a))
+        super().__init__(self._statistics(in_a[None])[:, 0], n_possible, n_mirrors, seed)
+
+    def _statistics(self, labelings: Flags) -> Floats:
+        a = labelings.astype(np.float64)
+        within_a = np.einsum("mpi,pi->mp", a @ self._matrices, a)
+        between = self._row_sums @ a.T - within_a
+        within_b = self._row_sums.sum(axis=1, keepdims=True) - within_a - 2 * between
+        totals = np.stack([within_a, within_b, between], axis=1)
+        sums, squares = np.split(totals[1:], 2)
+        with np.errstate(invalid="ignore", divide="ignore"):
+            weights = np.array([[1], [1], [-2]]) / np.where(totals[0] > 0, totals[0], np.nan)
+            variances = (squares * weights**2 * [[1], [1], [0.5]]).sum(axis=1)
+            return (sums * weights).sum(axis=1) / np.sqrt(variances)
+
+    def _draw(self, count: int) -> Flags:
+        return self._rng.permuted(np.tile(self._in_a, (count, 1)), axis=1)
+
+    def _every(self) -> Iterator[Flags]:
+        for chosen in itertools.combinations(range(len(self._in_a)), self._in_a.sum()):
+            yield np.bincount(chosen, minlength=len(self._in_a)) > 0
 
 
-class Permutations:
-    """Random orders of the observers and coin flips for them, shared by all that is permuted."""
+class SignFlip(Test):
+    """Reverses observers' shares of the difference, which for most is to swap their two labels.
 
-    def __init__(self, n_permutations: int, n_subjects: int, seed: int) -> None:
-        self.count, self._n_subjects, self._seed = n_permutations, n_subjects, seed
+    `products` (n_centrings, n, n) has each two observers' term of the statistic.
+    """
 
-    def totals(self, cells: Cells, ranks: Indices | None = None) -> Floats:
-        """Swap the labels within observers who have both, and deal the others' out again.
+    def __init__(self, observed: Floats, products: Floats, seed: int) -> None:
+        self._products, self._n = products, products.shape[1]
+        super().__init__(observed, 2 ** (self._n - 1), 1, seed)
 
-        `ranks` is the order of the observers in which their labels are picked up for dealing.
-        """
-        rng, single = np.random.default_rng(self._seed), np.flatnonzero(~cells.paired())
-        dealt = cells.in_a[
-            single if ranks is None else single[ranks[cells.subjects[single]].argsort()]
-        ]
-        parts = []
-        for done in range(0, self.count, _PERMUTATIONS_AT_ONCE):
-            shape = min(self.count - done, _PERMUTATIONS_AT_ONCE), self._n_subjects
-            draws = rng.random(shape)[:, cells.subjects]
-            in_a = cells.in_a ^ (draws < 0.5)
-            np.put_along_axis(in_a, single[draws[:, single].argsort(axis=1)], dealt, axis=1)
-            parts.append(cells.totals(*memberships(in_a)))
-        return np.concatenate(parts, axis=-1)
+    def _statistics(self, labelings: Flags) -> Floats:
+        signs = 1 - 2.0 * labelings
+        return np.einsum("mpi,pi->mp", signs @ self._products, signs)
+
+    def _draw(self, count: int) -> Flags:
+        return self._rng.random((count, self._n)) < 0.5
+
+    def _every(self) -> Iterator[Flags]:
+        # Reversing everyone changes nothing, so the first observer stays.
+        for others in itertools.product((False, True), repeat=self._n - 1):
+            yield np.array([False, *others])
 
 
-def p_values(observed: Floats, permuted: Floats) -> tuple[Floats, Floats]:
-    """The p-value of each layer's effect, and the least that so few observers allow."""
-    # Ties, to within rounding, and undefined effects count against the finding.
-    thresholds = observed[:, None], np.fmax.reduce(permuted, axis=1, keepdims=True)
-    p, least = (
-        ((~(permuted < threshold - 1e-12)).sum(axis=1) + 1) / (permuted.shape[1] + 1)
-        for threshold in thresholds
-    )
-    return np.where(np.isnan(observed), np.nan, p), np.where(
-        np.isnan(observed), np.nan, np.minimum(p, least)
-    )
-
-
-def jackknife_margin(cells: Cells, confidence: float) -> Floats:
-    """Half the interval's width; NaN if leaving out an observer leaves a group without pairs."""
-    kept = cells.subjects != np.unique(cells.subjects)[:, None]
-    left_out = effects(cells.totals(*(kept * labels for labels in cells.labels())))
-    errors = np.sqrt((len(kept) - 1) * left_out.var(axis=1))
-    smaller = min(cells.in_a.sum(), (~cells.in_a).sum())
-    return errors * stdtrit(smaller - 1, (1 + confidence) / 2)
+def settle(tests: list[Test], counts: list[int]) -> None:
+    """Run a family of tests to each count in turn, while chance could change their verdicts."""
+    doubtful = tests
+    for count in counts:
+        for test in doubtful:
+            test.run(count)
+        low, high = (
+            holm(np.array(ends)) for ends in zip(*(t.bounds() for t in tests), strict=True)
+        )
+        doubtful = list(itertools.compress(tests, (low < LEVEL) & (high >= LEVEL)))
 
 
 def holm(p_values: Floats) -> Floats:
     """Holm's step-down correction. NaN is no test."""
     tests = np.argsort(p_values)[: np.count_nonzero(~np.isnan(p_values))]
-    corrected = p_values.copy()
+    corrected = p_values.astype(np.float64)
     steps = p_values[tests] * np.arange(len(tests), 0, -1)
     corrected[tests] = np.minimum(np.maximum.accumulate(steps), 1)
     return corrected

@@ -1,19 +1,30 @@
 """Similarities between the scanpaths on one image. None of them knows the groups."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
 import numpy as np
-from scipy.spatial.distance import cdist
 
+from .._parallel import while_wanted
 from ..data import Stimulus
 from ..metrics import MultiMatch
+from ..metrics._closeness import between_groups
 from ..metrics._labels import match_labels
 from ..metrics._pairwise import Layout, multimatch_matrix, scanmatch_matrix
 from ..metrics._paths import Paths
 from ._fixations import Fixations, Floats, Indices
 
-METRICS = ("spatial", "saccades", "aoit", "aois", "scanmatch", "multimatch")
-_MOST_FIXATIONS = 2000
+# Losing fixations at random leaves the expectation of these as it is, but not that of the others.
+LOSS_PROOF = ("spatial", "saccades")
+METRICS = (*LOSS_PROOF, "aoit", "aois", "scanmatch", "multimatch")
+_PAIRS_AT_ONCE = 2**21
+
+
+class Sums(NamedTuple):
+    """Over the pairs of scanpaths of every two cells. A cell is an observer under one level."""
+
+    similarities: Floats  # (layers, n_cells, n_cells)
+    counts: Floats  # of the pairs that the metric can score
 
 
 def expand(metrics: Sequence[str]) -> list[str]:
@@ -24,54 +35,72 @@ def expand(metrics: Sequence[str]) -> list[str]:
 
 def similarities(
     fixations: Fixations,
+    cells: Indices,
     stimulus: Stimulus,
     metrics: Sequence[str],
     aois: Indices | None,
     durations: Floats,
     bandwidth: float,
-) -> Floats:
-    """(layers, n, n), with NaN where a metric cannot score a pair.
+) -> Sums:
+    """`cells` numbers each scanpath's cell, in order.
 
     `aois` and `durations` have an entry per row of the data. `aois` is None if there are none here.
     """
-    n, layers = len(fixations.lengths), {}
-    width = 2 * bandwidth * stimulus.pixels_per_degree
-    places, owners = fixations.points / width, fixations.spread(np.arange(n))
+    names, n_cells = expand(metrics), cells[-1] + 1
+    layers = dict(zip(names, np.zeros((len(names), 2, n_cells, n_cells)), strict=True))
+    places = fixations.points / (2 * bandwidth * stimulus.pixels_per_degree)
+    owners = fixations.spread(np.arange(len(cells)))
     if "spatial" in metrics:
-        layers["spatial"] = [_closeness(places, owners, n)]
+        layers["spatial"][:] = _closeness(places, owners, cells)
     if "saccades" in metrics:
         ends = np.hstack([np.roll(places, 1, axis=0), places])[fixations.follows]
-        layers["saccades"] = [_closeness(ends, owners[fixations.follows], n)]
-    layers["aoit"] = layers["aois"] = [np.full((n, n), np.nan)]
-    if aois is not None:
-        labels, everyone = aois[fixations.rows, None], (np.arange(n), np.arange(n))
-        (scores,) = match_labels(labels, fixations.follows, fixations.offsets, [everyone])
-        layers["aoit"], layers["aois"] = [scores[0, ..., 0]], [scores[1, ..., 0]]
-    paths = Paths(np.column_stack([fixations.points, durations[fixations.rows]]), fixations.offsets)
-    if "scanmatch" in metrics:
-        layers["scanmatch"] = [scanmatch_matrix(paths, Layout(n, 0), stimulus.size)[..., 0]]
-    if "multimatch" in metrics:
-        matrix = multimatch_matrix(paths, Layout(n, 0), stimulus.size)
-        broken = fixations.sum(~fixations.follows) > 1  # it would take a gap for a saccade
-        matrix[broken] = matrix[:, broken] = np.nan
-        layers["multimatch"] = list(np.moveaxis(matrix, 2, 0))
-    return np.array([layer for metric in metrics for layer in layers[metric]])
+        layers["saccades"][:] = _closeness(ends, owners[fixations.follows], cells)
+    step = max(_PAIRS_AT_ONCE // len(cells), 1)
+    starts = cells.searchsorted(np.arange(n_cells))
+    for first in while_wanted(range(0, len(cells), step)) if set(metrics) - set(LOSS_PROOF) else ():
+        rows = np.arange(first, min(first + step, len(cells)))
+        present, firsts = np.unique(cells[rows], return_index=True)
+        for name, matrix in _aligned(fixations, rows, stimulus, metrics, aois, durations):
+            if name in layers:
+                scored = np.array([np.nan_to_num(matrix), ~np.isnan(matrix)])
+                by_column = np.add.reduceat(scored, starts, axis=2)
+                layers[name][:, present] += np.add.reduceat(by_column, firsts, axis=1)
+    return Sums(*np.stack(list(layers.values()), axis=1))
 
 
-def _closeness(points: Floats, owners: Indices, n: int) -> Floats:
-    """(n, n) mean of exp(-d²) over pairs of two scanpaths' points.
+def _closeness(points: Floats, owners: Indices, cells: Indices) -> tuple[Floats, Floats]:
+    """Two scanpaths' similarity is the mean of exp(-d²) over the pairs of their points.
 
     Its expectation depends neither on the scanpaths' lengths nor on anything fitted to the study.
     """
-    matrix = np.full((n, n), np.nan)
-    if not len(points):
-        return matrix
-    # Thinning long scanpaths evenly bounds the work, and keeps at least one point of each.
-    position = np.arange(len(owners)) - owners.searchsorted(owners)
-    lengths, stride = np.bincount(owners)[owners], -(-len(points) // _MOST_FIXATIONS)
-    kept = position % stride == np.minimum(stride, lengths) // 2
-    present, starts, counts = np.unique(owners[kept], return_index=True, return_counts=True)
-    kernel = np.exp(-np.minimum(cdist(points[kept], points[kept], "sqeuclidean"), 700))
-    sums = np.add.reduceat(np.add.reduceat(kernel, starts), starts, axis=1)
-    matrix[np.ix_(present, present)] = sums / np.outer(counts, counts)
-    return matrix
+    lengths = np.bincount(owners, minlength=len(cells))
+    n_scored = np.bincount(cells, lengths > 0).astype(np.float64)
+    sums = between_groups(points, 1 / lengths[owners], cells[owners], len(n_scored))
+    return sums, np.outer(n_scored, n_scored)
+
+
+def _aligned(
+    fixations: Fixations,
+    rows: Indices,
+    stimulus: Stimulus,
+    metrics: Sequence[str],
+    aois: Indices | None,
+    durations: Floats,
+) -> Iterator[tuple[str, Floats]]:
+    """Each layer for some scanpaths against all, with NaN where a metric cannot score a pair."""
+    n = len(fixations.lengths)
+    if aois is not None:
+        labels, block = aois[fixations.rows, None], (rows, np.arange(n))
+        (scores,) = match_labels(labels, fixations.follows, fixations.offsets, [block])
+        yield from zip(("aoit", "aois"), scores[..., 0], strict=True)
+    whole = len(rows) == n
+    both = fixations if whole else Fixations.join([fixations.take(rows), fixations])
+    paths = Paths(np.column_stack([both.points, durations[both.rows]]), both.offsets)
+    layout = Layout(len(rows), 0 if whole else len(rows))
+    if "scanmatch" in metrics:
+        yield "scanmatch", scanmatch_matrix(paths, layout, stimulus.size)[..., 0]
+    if "multimatch" in metrics:
+        matrix = multimatch_matrix(paths, layout, stimulus.size)
+        broken = fixations.sum(~fixations.follows) > 1  # it would take a gap for a saccade
+        matrix[broken[rows]] = matrix[:, broken] = np.nan
+        yield from zip(expand(["multimatch"]), np.moveaxis(matrix, 2, 0), strict=True)

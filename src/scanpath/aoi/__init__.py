@@ -5,7 +5,8 @@ from ._discover import discover_aois
 from ._files import load_aois
 from ._fitted import AOISet
 from ._model import AOIModel
-from ._regions import Polygon, Rectangle, Regions
+from ._regions import Regions
+from ._shapes import Polygon, Rectangle
 from ._tables import aoi_table, transition_table
 
 __all__ = [

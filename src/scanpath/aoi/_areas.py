@@ -1,6 +1,5 @@
 """What fitted and drawn AOIs share: giving each fixation of a study its AOI."""
 
-import warnings
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection, Sequence
 from typing import Any, NamedTuple
@@ -9,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from .._checks import check_float, listing
-from .._errors import InputError, ScanpathWarning
+from .._errors import InputError, warn
 from ..data import GazeData, Stimulus, check_data
 from ..data._labels import as_text
 from ..io._stimuli import match_names
@@ -20,10 +19,17 @@ EVERY_STIMULUS = "*"
 
 
 class Lookup(NamedTuple):
-    """The AOIs of one stimulus: their names, and the position among them of each point, or -1."""
+    """The AOIs of one stimulus.
+
+    `locate` pairs the positions of points with those of the AOIs that hold them. Of several AOIs
+    that hold a point, the one that stands for it comes last.
+    """
 
     names: Sequence[Any]
-    locate: Callable[[Floats], Indices]
+    locate: Callable[[Floats], tuple[Indices, Indices]]
+
+
+Finder = Callable[[Key, Stimulus], Lookup | None]
 
 
 class Labeling(NamedTuple):
@@ -33,6 +39,7 @@ class Labeling(NamedTuple):
     names: pd.Index
     firsts: Indices  # per scanpath
     counts: Indices
+    hits: Indices  # (2, n): a fixation's row and an AOI that holds it, in order of the rows
 
 
 class Areas(ABC):
@@ -51,25 +58,31 @@ class Areas(ABC):
     def _stimuli(self) -> Collection[str]: ...
 
     @abstractmethod
-    def _lookup(self, key: Key, stimulus: Stimulus, scale: float) -> Lookup | None: ...
+    def _finder(self, data: GazeData, scale: float) -> Finder:
+        """A function of our name for a stimulus, followed by the data's values in `columns_in`."""
+
+    def columns_in(self, data: GazeData) -> Sequence[str]:
+        """The columns of `data.scanpaths` that decide which AOIs a scanpath has."""
+        return self.by
 
     def label(self, data: GazeData, scale: float) -> Labeling:
         """The arrays behind `assign` and the tables."""
-        scale, groups = check_float("scale", scale), check_data(data).groups("stimulus", *self.by)
+        groups = check_data(data).groups("stimulus", *self.columns_in(data))
+        find = self._finder(data, check_float("scale", scale))
         ours = match_names(data.stimuli, self._stimuli())
         points = np.concatenate(data.paths())
-        codes = np.full(len(points), -1)
         firsts, counts = np.zeros((2, len(data)), np.intp)
         names: list[Any] = []
-        missing = []
+        missing, found = [], []
         for (name, *levels), scanpaths in groups:
             stimulus, key = data.stimuli[name], (ours.get(name, name), *map(as_text, levels))
-            if (lookup := self._lookup(key, stimulus, scale)) is None:
+            if (lookup := find(key, stimulus)) is None:
                 missing.append(key if levels else name)
                 continue
             rows = data.rows(scanpaths)
             rows = rows[stimulus.contains(points[rows])]
-            codes[rows] = lookup.locate(points[rows])
+            held, holders = lookup.locate(points[rows])
+            found.append([rows[held], holders])
             firsts[scanpaths], counts[scanpaths] = len(names), len(lookup.names)
             names += lookup.names
         if len(missing) == len(groups):
@@ -78,29 +91,36 @@ class Areas(ABC):
                 f"{listing(sorted(self._stimuli()), most=3)}, by [{listing(self.by)}]."
             )
         if missing:
-            warnings.warn(
+            warn(
                 f"There are no AOIs for {len(missing):,} of {len(groups):,} stimuli or conditions: "
                 f"{listing(missing, most=3)}.",
-                ScanpathWarning,
                 stacklevel=3,
             )
         unused = set(self._stimuli()) - set(ours.values()) - {EVERY_STIMULUS}
         if unused and not missing and len(ours) < len(data.stimuli):
             examples = listing(sorted(unused), most=3)
-            message = f"AOIs are given for stimuli that are not in the data: {examples}."
-            warnings.warn(message, ScanpathWarning, stacklevel=3)
-        return Labeling(codes, pd.Index(names), firsts, counts)
+            warn(f"AOIs are given for stimuli that are not in the data: {examples}.", stacklevel=3)
+        hits = np.concatenate(found, axis=1)
+        hits, codes = hits[:, hits[0].argsort(kind="stable")], np.full(len(points), -1)
+        codes[hits[0]] = hits[1]
+        return Labeling(codes, pd.Index(names), firsts, counts, hits)
 
     def assign(self, data: GazeData, *, scale: float = 2.0) -> pd.DataFrame:
         """`data.to_frame()` with each fixation's `aoi`.
 
-        Outside them all it is -1 for fitted AOIs, and blank for drawn ones. `scale` is the
-        Mahalanobis radius of fitted AOIs.
+        Outside them all it is -1 for fitted AOIs, and blank for drawn ones. If drawn AOIs overlap
+        at a fixation, `aoi` is the smallest, and a column `also_in` lists the others. `scale` is
+        the Mahalanobis radius of fitted AOIs.
         """
-        codes, names, firsts, _ = self.label(data, scale)
-        positions = np.where(codes < 0, -1, firsts.repeat(data.lengths) + codes)
-        aois = pd.Index([*names, self._NONE]).take(positions)
-        return with_columns(data.to_frame(), {"aoi": aois})
+        codes, names, firsts, _, (rows, holders) = self.label(data, scale)
+        firsts = firsts.repeat(data.lengths)
+        columns = {
+            "aoi": pd.Index([*names, self._NONE]).take(np.where(codes < 0, -1, firsts + codes))
+        }
+        if (outer := holders != codes[rows]).any():
+            others = pd.Series(names.take((firsts[rows] + holders)[outer]), rows[outer])
+            columns["also_in"] = others.groupby(level=0).agg(" | ".join)
+        return with_columns(data.to_frame(), columns)
 
 
 def with_columns(frame: pd.DataFrame, columns: dict[str, Any]) -> pd.DataFrame:

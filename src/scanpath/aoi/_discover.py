@@ -1,12 +1,11 @@
 """AOIs for a whole study."""
 
-import warnings
 from collections.abc import Sequence
 from contextlib import nullcontext
 from typing import Any
 
 from .._checks import RandomState, fixed_seed, listing
-from .._errors import InputError, ScanpathWarning
+from .._errors import InputError, warn
 from .._progress import Progress
 from ..data import GazeData, check_data, only_stimulus
 from ..data._labels import as_text
@@ -63,10 +62,9 @@ def discover_aois(
     if not models:
         raise InputError("data has no fixation to fit: all are off the image or imposed.")
     if skipped:
-        warnings.warn(
+        warn(
             f"Skipped {len(skipped):,} of {len(groups):,} stimuli or conditions, whose fixations "
             f"are all off the image or imposed: {listing(skipped, most=3)}.",
-            ScanpathWarning,
             stacklevel=2,
         )
     if n_few := sum(model.selection_ == "bic" for model in models.values()):

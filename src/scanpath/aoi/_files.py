@@ -1,5 +1,7 @@
 """Opening saved and drawn AOIs."""
 
+import functools
+import operator
 import os
 import re
 from pathlib import Path
@@ -15,8 +17,10 @@ from ..io._table import Table
 from ..io._tables import read_table
 from ._areas import EVERY_STIMULUS, Areas
 from ._fitted import AOISet
-from ._regions import Polygon, Rectangle, Regions
+from ._regions import Regions
+from ._shapes import Polygon, Rectangle
 
+_LABELS = ("subject", "task", "trial")
 _PIXELS = "(px|pixels?)?"
 _NUMBERS = {
     "x": f"x{_PIXELS}",
@@ -30,7 +34,7 @@ _NUMBERS = {
 }
 _LAYOUT = Layout(
     synonyms={
-        "stimulus": FIXATIONS.synonyms["stimulus"],
+        **{name: FIXATIONS.synonyms[name] for name in ("stimulus", *_LABELS)},
         "aoi": "(aoi|roi|region|area)(id|name|label)?|name|label",
         "shape": "shape|type|kind|(aoi|roi)(shape|type)",
         **_NUMBERS,
@@ -45,7 +49,8 @@ def load_aois(source: str | os.PathLike[str] | pd.DataFrame) -> Areas:
 
     A table has the columns `aoi` and optionally `stimulus` (blank for every one). A rectangle is a
     row with `left, top` and either `right, bottom` or `width, height`. A polygon is a row for each
-    vertex, in order, with `x, y`.
+    vertex, in order, with `x, y`. A column that the trials have too, such as `task`, says which
+    trials a row is for (blank for all).
     """
     if not isinstance(source, str | os.PathLike) or Path(source).suffix.lower() != ".npz":
         return _regions(read_table(source, _LAYOUT))
@@ -81,13 +86,15 @@ def _regions(table: Table) -> Regions:
     bottom = np.where(np.isnan(bottom), top + height, bottom)
     boxes, vertices = np.column_stack([left, top, right, bottom]), np.column_stack([x, y])
 
-    rows: dict[tuple[str, str], list[int]] = {}
-    for row, key in enumerate(zip(stimuli, names, strict=True)):
-        rows.setdefault(key, []).append(row)
-    if not rows:
+    if not len(table):
         raise InputError(f"{table.source} lists no AOIs.")
-    shapes: dict[str, dict[str, Polygon]] = {}
-    for (stimulus, name), own in rows.items():
+    columns = [name for name in _LABELS if name in table]
+    columns += [name for name in table.extras if not _is_per_vertex(table, name, vertices)]
+    rows: dict[tuple[str, ...], list[int]] = {}
+    for row, key in enumerate(zip(stimuli, names, *map(table.names, columns), strict=True)):
+        rows.setdefault(key, []).append(row)
+    sets: dict[tuple[str, ...], dict[str, dict[str, Polygon]]] = {}
+    for (stimulus, name, *values), own in rows.items():
         try:
             if len(own) == 1 and np.isfinite(boxes[own]).all():
                 shape: Polygon = Rectangle(*boxes[own[0]])
@@ -101,5 +108,15 @@ def _regions(table: Table) -> Regions:
                 )
         except InputError as error:
             raise InputError(f"{table.where(own[0])}, AOI {name!r}: {error}") from None
-        shapes.setdefault(stimulus or EVERY_STIMULUS, {})[name] = shape
-    return Regions(shapes)
+        sets.setdefault(tuple(values), {}).setdefault(stimulus or EVERY_STIMULUS, {})[name] = shape
+    parts = (
+        Regions(shapes, {name: value for name, value in zip(columns, values, strict=True) if value})
+        for values, shapes in sets.items()
+    )
+    return functools.reduce(operator.or_, parts)
+
+
+def _is_per_vertex(table: Table, column: str, vertices: np.ndarray) -> bool:
+    """Whether a column changes within polygons, as a numbering or a remark does."""
+    parts = table.groups("stimulus", "aoi", column)[np.isfinite(vertices).all(axis=1)]
+    return bool((np.unique(parts, return_counts=True)[1] < 3).any())

@@ -1,6 +1,5 @@
 """A study's fitted AOIs."""
 
-import functools
 import os
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any
@@ -10,11 +9,14 @@ import pandas as pd
 
 from .._checks import check_array, check_choice, check_int, listing
 from .._errors import InputError
-from ..data import Stimulus
+from ..data import GazeData, Stimulus
+from ..data._labels import as_text
 from ..hmm._parameters import check_parameters
 from ..io._model_file import ModelFile, plain_settings, write_model
-from ._areas import Areas, Key, Lookup, with_columns
+from ..io._stimuli import match_names
+from ._areas import Areas, Finder, Key, Lookup, with_columns
 from ._model import MAX_AOIS, AOIModel
+from ._selection import Floats, Indices, Runs
 
 KIND = "aois"
 # What a file holds of each AOI, with its shape.
@@ -78,14 +80,40 @@ class AOISet(Areas, Mapping[Key, AOIModel]):
     def _stimuli(self) -> set[str]:
         return {key[0] for key in self}
 
-    def _lookup(self, key: Key, stimulus: Stimulus, scale: float) -> Lookup | None:
-        if key not in self._models:
-            return (
-                Lookup([], lambda points: np.full(len(points), -1)) if key in self.skipped else None
-            )
-        model = self._models[key]
-        model._check_size(stimulus)
-        return Lookup(range(model.n_aois_), functools.partial(model._locate, scale=scale))
+    def _finder(self, data: GazeData, scale: float) -> Finder:
+        def find(key: Key, stimulus: Stimulus) -> Lookup | None:
+            if (model := self._models.get(key)) is None and key not in self.skipped:
+                return None
+            if model is not None:
+                model._check_size(stimulus)
+
+            def locate(points: Floats) -> tuple[Indices, Indices]:
+                codes = model._locate(points, scale) if model else np.empty(0, np.intp)
+                return np.flatnonzero(codes >= 0), codes[codes >= 0]
+
+            return Lookup(range(model.n_aois_ if model else 0), locate)
+
+        return find
+
+    def per_group(self, data: GazeData, by: str) -> "AOISet":
+        """The same AOIs under the same numbers, with each group's own counts and transitions."""
+        columns, models = list(dict.fromkeys([*self.by, by])), {}
+        ours = match_names(data.stimuli, self._stimuli())
+        for (name, *levels), part in data.groupby("stimulus", *columns):
+            texts, runs = list(map(as_text, levels)), Runs.of(part)
+            model = self._models.get((ours.get(name, name), *texts[: len(self.by)]))
+            if model is not None and len(runs.points):
+                models[name, *texts] = model._recounted(runs)
+        return AOISet(models, columns)
+
+    def renamed(self, rename: Callable[[str, str], str]) -> "AOISet":
+        """The same models, with `rename(column, value)` for each part of their keys."""
+
+        def new(key: Key) -> Key:
+            return tuple(map(rename, ("stimulus", *self.by), key))
+
+        models = {new(key): model for key, model in self.items()}
+        return AOISet(dict(sorted(models.items())), self.by, sorted(map(new, self.skipped)))
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write an `.npz` file that `load_aois` opens, to apply these AOIs to new observers."""

@@ -1,17 +1,23 @@
 """AOIs that never saw the observer whom they score, not even in choosing their number."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from ..data import Stimulus
 from ..hmm import HMMParameters
+from ..hmm._many import posteriors_under
 from . import _selection
 from ._model import AOIModel
-from ._selection import Runs
+from ._selection import Floats, Runs
 
 
-def fit_without_each(model: AOIModel, runs: Runs, stimulus: Stimulus) -> list[HMMParameters]:
+class Fit(NamedTuple):
+    hmm: HMMParameters
+    counts: Floats  # of the fixations that it was fitted to, by AOI
+
+
+def fit_without_each(model: AOIModel, runs: Runs, stimulus: Stimulus) -> list[Fit]:
     """A fit per fold, with `model`'s settings. Fit `i % len(result)` has not seen observer i."""
     options = model._hmm_options(stimulus)
     keep = ~runs.folds(_selection.count_folds(runs.n_observers))
@@ -26,7 +32,11 @@ def fit_without_each(model: AOIModel, runs: Runs, stimulus: Stimulus) -> list[HM
         folds = np.flatnonzero(sizes == size)
         fits = runs.fit(keep[folds], [size], options)
         fitted |= {fold: fits.parameters(number) for number, fold in enumerate(folds)}
-    return [fitted[fold] for fold in range(len(keep))]
+    hmms, seen = [fitted[fold] for fold in range(len(keep))], keep.repeat(runs.lengths, axis=1)
+    return [
+        Fit(hmm, own @ posteriors_under(hmm, runs.points, runs.lengths))
+        for hmm, own in zip(hmms, seen, strict=True)
+    ]
 
 
 def _choose_sizes(runs: Runs, max_aois: int, options: dict[str, Any]) -> _selection.Indices:

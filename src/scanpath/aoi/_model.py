@@ -1,7 +1,7 @@
 """The areas of interest of one image."""
 
+import copy
 import os
-import warnings
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -17,10 +17,11 @@ from .._checks import (
     check_int,
     check_random_state,
 )
-from .._errors import InputError, ScanpathWarning
+from .._errors import InputError, warn
 from .._progress import Progress
 from ..data import GazeData, Stimulus, only_stimulus
 from ..hmm import GaussianHMM, HMMParameters
+from ..hmm._many import posteriors_under
 from . import _selection
 from ._selection import Floats, Indices, Runs
 
@@ -173,8 +174,7 @@ class AOIModel(BaseEstimator):
         }
 
     def _adopt(self, fitted: HMMParameters, runs: Runs, stimulus: Stimulus) -> None:
-        hmm = GaussianHMM.from_parameters(fitted, n_jobs=self.n_jobs)
-        weights = hmm.predict_proba(runs.points, runs.lengths)
+        weights = posteriors_under(fitted, runs.points, runs.lengths)
         order = np.lexsort((*fitted.means.T[::-1], -weights.sum(axis=0).round(6)))
         weights = weights[:, order]
         self.stimulus_, self.n_aois_, self.n_off_image_ = stimulus, len(order), runs.n_off_image
@@ -189,6 +189,20 @@ class AOIModel(BaseEstimator):
         by_observer = (pulls**2).sum(axis=0) / counts**2 * n / max(n - 1, 1)
         by_fixation = self.covariances_.diagonal(axis1=1, axis2=2) / counts
         self.center_errors_ = np.sqrt(np.maximum(by_observer, by_fixation))
+
+    def _recounted(self, runs: Runs) -> Self:
+        """A copy whose counts, starts and transitions are those of `runs`, under the same prior."""
+        fitted = HMMParameters(self.startprob_, self.transmat_, self.means_, self.covariances_)
+        weights, starts = posteriors_under(fitted, *runs[:2]), runs.lengths.cumsum() - runs.lengths
+        sources = np.roll(weights, 1, axis=0)
+        sources[starts] = 0
+        moves = np.vstack([weights[starts].sum(axis=0), sources.T @ weights])
+        moves += max(self.transition_prior, 1e-9)
+        moves /= moves.sum(axis=1, keepdims=True)
+        twin = copy.copy(self)
+        twin.counts_, twin.startprob_, twin.transmat_ = weights.sum(axis=0), moves[0], moves[1:]
+        twin.n_off_image_ = runs.n_off_image
+        return twin
 
     @property
     def hmm_(self) -> GaussianHMM:
@@ -208,8 +222,9 @@ class AOIModel(BaseEstimator):
         return hmm.score(sequences.points, sequences.lengths) if len(sequences.points) else 0.0
 
     def assign(self, fixations: GazeData | ArrayLike, *, scale: float = 2.0) -> Indices:
-        """The nearest AOI within Mahalanobis distance `scale` of each fixation, or else -1.
+        """The most probable AOI within Mahalanobis distance `scale` of each fixation, or else -1.
 
+        An AOI's probability is its share of the fixations times its density there.
         `fixations` is an (n, 2) array, or data, for which there is an entry per row of
         `to_frame()`. A fixation off the image belongs to no AOI.
         """
@@ -223,8 +238,8 @@ class AOIModel(BaseEstimator):
         return np.where(stimulus.contains(points), self._locate(points, scale), -1)
 
     def _locate(self, points: Floats, scale: float) -> Indices:
-        nearest, distances = nearest_aoi(points, self.means_, self.covariances_)
-        return np.where(distances <= check_float("scale", scale), nearest, -1)
+        scales = np.array([check_float("scale", scale)])
+        return likeliest_aoi(points, self.means_, self.covariances_, self.counts_, scales)[:, 0]
 
     def _check_size(self, stimulus: Stimulus) -> None:
         own = self.stimulus_
@@ -278,18 +293,25 @@ class AOIModel(BaseEstimator):
         return {"from_aoi": source, "to_aoi": target, "probability": self.transmat_.ravel()}
 
 
-def nearest_aoi(points: Floats, means: Floats, covariances: Floats) -> tuple[Indices, Floats]:
-    """Each point's nearest AOI by Mahalanobis distance, and that distance."""
+def likeliest_aoi(
+    points: Floats, means: Floats, covariances: Floats, counts: Floats, scales: Floats
+) -> Indices:
+    """(n_points, n_scales): the most probable AOI within each Mahalanobis distance, or -1."""
     dx, dy = points[:, 0] - means[:, :1], points[:, 1] - means[:, 1:]
     xx, xy, _, yy = covariances.reshape(-1, 4).T[..., None]
-    squares = (yy * dx**2 - 2 * xy * dx * dy + xx * dy**2) / (xx * yy - xy**2)
-    return squares.argmin(axis=0), np.sqrt(np.maximum(squares.min(axis=0), 0))
+    determinants = xx * yy - xy**2
+    squares = (yy * dx**2 - 2 * xy * dx * dy + xx * dy**2) / determinants
+    costs = squares + np.log(determinants / np.maximum(counts[:, None], 1e-12) ** 2)
+    # The AOIs from the most probable down; a scale takes the first that is near enough.
+    ranking, columns = costs.argsort(axis=0), np.arange(len(points))
+    nearest_so_far = np.minimum.accumulate(squares[ranking, columns], axis=0)
+    n_too_far = (nearest_so_far[:, None] > np.square(scales)[:, None]).sum(axis=0)
+    return np.vstack([ranking, np.full(len(points), -1)])[n_too_far, columns].T
 
 
 def warn_few_observers(subject: str) -> None:
-    warnings.warn(
+    warn(
         f"{subject} too few observers to cross-validate (under "
         f"{_selection.FEWEST_TO_CROSS_VALIDATE}), so the number of AOIs was chosen by BIC.",
-        ScanpathWarning,
         stacklevel=3,
     )

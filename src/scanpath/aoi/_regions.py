@@ -1,132 +1,171 @@
 """AOIs that the user draws."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass
+import copy
+from collections.abc import Callable, Mapping
 from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
 
-from .._checks import check_array
-from .._errors import InputError
-from ..data import Stimulus
+from .._checks import listing
+from .._errors import InputError, warn
+from ..data import GazeData, Stimulus
 from ..data._labels import as_text
-from ._areas import EVERY_STIMULUS, Areas, Key, Lookup
+from ..io._header import squash
+from ..io._stimuli import match_names
+from ._areas import EVERY_STIMULUS, Areas, Finder, Key, Lookup
 from ._selection import Floats, Indices
+from ._shapes import Polygon
 
-
-@dataclass(frozen=True, eq=False)
-class Polygon:
-    """A closed outline through (n, 2) vertices `(x, y)`, in pixels.
-
-    Like a pixel, it holds its left and top edges but not its right and bottom ones, so that
-    neighbouring AOIs never share a point.
-    """
-
-    vertices: Floats
-
-    def __init__(self, vertices: ArrayLike) -> None:
-        object.__setattr__(self, "vertices", check_array("vertices", vertices, ("n", 2)).copy())
-        if len(self.vertices) < 3 or not self.area:
-            raise InputError(
-                f"vertices must go round an area, in order; got {self.vertices[:6].tolist()}."
-            )
-        if self._crosses_itself():
-            raise InputError("The outline crosses itself. Give each separate shape its own name.")
-
-    def _crosses_itself(self) -> bool:
-        starts = self.vertices @ (1, 1j)
-        edges = np.roll(starts, -1) - starts
-        for start, edge in zip(starts, edges, strict=True):
-            # Two edges cross if each has the other's ends on opposite sides.
-            theirs = [((ends - start) * edge.conjugate()).imag for ends in (starts, starts + edges)]
-            own = [((end - starts) * edges.conj()).imag for end in (start, start + edge)]
-            if ((theirs[0] * theirs[1] < -1e-6) & (own[0] * own[1] < -1e-6)).any():
-                return True
-        return False
-
-    @property
-    def area(self) -> float:
-        x, y = self.vertices.T
-        return abs(float(x @ np.roll(y, 1) - y @ np.roll(x, 1))) / 2
-
-    def contains(self, points: Floats) -> NDArray[np.bool_]:
-        """Mark the (n, 2) points from which a ray to the right crosses an odd number of edges."""
-        x, y = points.T
-        inside = np.zeros(len(points), bool)
-        corners = self.vertices.tolist()
-        for edge in zip(corners, corners[1:] + corners[:1], strict=True):
-            (x0, y0), (x1, y1) = sorted(edge, key=lambda corner: corner[1])
-            inside ^= (y0 <= y) & (y < y1) & ((x - x0) * (y1 - y0) < (y - y0) * (x1 - x0))
-        return inside
-
-
-class Rectangle(Polygon):
-    """The pixels with `left <= x < right` and `top <= y < bottom`."""
-
-    def __init__(self, left: float, top: float, right: float, bottom: float) -> None:
-        sides = check_array("Rectangle", [left, top, right, bottom], (4,))
-        if right <= left or bottom <= top:
-            raise InputError(
-                "A Rectangle is (left, top, right, bottom), with right > left and bottom > top; "
-                f"got {sides.tolist()}."
-            )
-        super().__init__([(left, top), (right, top), (right, bottom), (left, bottom)])
+Shapes = dict[str, Polygon]
 
 
 class Regions(Areas):
-    """Named rectangles and polygons. Where they overlap, a fixation goes to the smallest.
+    """Named rectangles and polygons. A fixation counts in every one that holds it.
 
     Parameters
     ----------
     shapes : mapping
         `{stimulus: {name: shape}}`. The stimulus "*" stands for every one, so `{name: shape}`
         alone is short for `{"*": {name: shape}}`.
+    where : mapping, optional
+        The trials that the shapes are for, such as `{"task": "search"}`. Join the AOIs of several
+        kinds of trial with `|`.
 
     Examples
     --------
-    >>> regions = Regions({"face": Rectangle(0, 0, 50, 50), "eye": Rectangle(10, 10, 20, 20)})
+    >>> face, eye = sp.aoi.Rectangle(0, 0, 50, 50), sp.aoi.Rectangle(10, 10, 20, 20)
+    >>> regions = Regions({"face": face, "eye": eye})
     >>> data = sp.GazeData.from_paths([[(15, 15), (40, 40)]], Stimulus("a", 64, 64, 8))
-    >>> regions.assign(data)["aoi"].tolist()
-    ['eye', 'face']
+    >>> sp.aoi_table(data, regions)["count"].tolist()
+    [2, 1]
     """
 
     _NONE = None
 
-    def __init__(self, shapes: Mapping[str, Any]) -> None:
+    def __init__(self, shapes: Mapping[str, Any], where: Mapping[str, Any] | None = None) -> None:
         if not isinstance(shapes, Mapping) or not shapes:
             raise InputError(f"shapes must map names to rectangles and polygons; got {shapes!r}.")
+        if not isinstance(where, Mapping | None):
+            raise InputError(f"where must map columns to values; got {where!r}.")
         if not all(isinstance(value, Mapping) for value in shapes.values()):
             shapes = {EVERY_STIMULUS: shapes}
-        self.shapes: dict[str, dict[str, Polygon]] = {
-            as_text(stimulus): {as_text(name): shape for name, shape in named.items()}
+        conditions = {str(column): as_text(value) for column, value in (where or {}).items()}
+        self._sets: list[tuple[str, dict[str, str], Shapes]] = [
+            (as_text(stimulus), conditions, {as_text(name): shape for name, shape in named.items()})
             for stimulus, named in shapes.items()
-        }
-        for named in self.shapes.values():
-            for name, shape in named.items():
-                if not isinstance(shape, Polygon):
-                    raise InputError(f"AOI {name!r} must be a Rectangle or Polygon; got {shape!r}.")
-        corners = [shape.vertices for named in self.shapes.values() for shape in named.values()]
-        if not corners or np.abs(np.concatenate(corners)).max() <= 2:
+        ]
+        listed = [item for *_, named in self._sets for item in named.items()]
+        for name, shape in listed:
+            if not isinstance(shape, Polygon):
+                raise InputError(f"AOI {name!r} must be a Rectangle or Polygon; got {shape!r}.")
+        if not listed or max(np.abs(shape.vertices).max() for _, shape in listed) <= 2:
             raise InputError(
                 "AOIs must be given in pixels; got none, or only fractions of the image."
             )
 
-    def of(self, stimulus: str) -> dict[str, Polygon]:
+    def __or__(self, other: "Regions") -> "Regions":
+        if not isinstance(other, Regions):
+            return NotImplemented
+        both = copy.copy(self)
+        both._sets = self._sets + other._sets
+        return both
+
+    @property
+    def by(self) -> tuple[str, ...]:  # type: ignore[override]
+        return tuple(dict.fromkeys(column for _, where, _ in self._sets for column in where))
+
+    @property
+    def shapes(self) -> dict[str, Shapes]:
+        """`{stimulus: {name: shape}}`. Of a name's shapes in different trials, it has the last."""
+        shapes: dict[str, Shapes] = {}
+        for stimulus, _, named in self._sets:
+            shapes.setdefault(stimulus, {}).update(named)
+        return shapes
+
+    def of(self, stimulus: str) -> Shapes:
         """A stimulus's shapes by name, those for every stimulus included."""
-        return self.shapes.get(EVERY_STIMULUS, {}) | self.shapes.get(stimulus, {})
+        shapes = self.shapes
+        return shapes.get(EVERY_STIMULUS, {}) | shapes.get(stimulus, {})
+
+    def columns_in(self, data: GazeData) -> list[str]:
+        return list(self._matched_columns(data).values())
+
+    def _matched_columns(self, data: GazeData) -> dict[str, str]:
+        theirs = {squash(column): column for column in data.scanpaths}
+        return {column: theirs[squash(column)] for column in self.by if squash(column) in theirs}
 
     def _stimuli(self) -> set[str]:
-        return set(self.shapes)
+        return {stimulus for stimulus, *_ in self._sets}
 
-    def _lookup(self, key: Key, stimulus: Stimulus, scale: float) -> Lookup | None:
-        named = self.of(key[0])
-        shapes = list(named.values())
+    def _chooser(self, data: GazeData) -> Callable[[Key], Shapes]:
+        """A function from a key, as for `_finder`, to its shapes."""
+        columns = self._matched_columns(data)
+        if unknown := [column for column in self.by if column not in columns]:
+            warn(
+                f"The AOIs' columns {listing(unknown)} are not among the trials' labels, and are "
+                f"ignored. The labels are {listing(list(data.scanpaths), most=20)}."
+            )
+        spellings = []
+        for ours, theirs in columns.items():
+            named = {where[ours] for _, where, _ in self._sets if ours in where}
+            present = {as_text(value) for (value,), _ in data.groups(theirs)}
+            spellings.append(matched := match_names(present, named))
+            if (unused := named - set(matched.values())) and len(matched) < len(present):
+                warn(f"AOIs are given for {ours} {listing(sorted(unused))}, which the data lack.")
+        # None stands for any value.
+        sets: dict[tuple[str | None, ...], list[tuple[int, Shapes]]] = {}
+        for position, (stimulus, where, shapes) in enumerate(self._sets):
+            key = None if stimulus == EVERY_STIMULUS else stimulus, *map(where.get, columns)
+            sets.setdefault(key, []).append((position, shapes))
+        masks = {tuple(part is not None for part in key) for key in sets}
 
-        def locate(points: Floats) -> Indices:
-            codes = np.full(len(points), -1)
-            for code in np.argsort([shape.area for shape in shapes], kind="stable")[::-1]:
-                codes[shapes[code].contains(points)] = code
-            return codes
+        def choose(key: Key) -> Shapes:
+            ours = key[0], *(own.get(v, v) for own, v in zip(spellings, key[1:], strict=True))
+            found = []
+            for mask in masks:
+                wanted = tuple(
+                    part if used else None for part, used in zip(ours, mask, strict=True)
+                )
+                found += [(sum(mask), *entry) for entry in sets.get(wanted, ())]
+            # A shape that is given for fewer trials replaces one of the same name.
+            chosen: dict[str, tuple[int, Polygon]] = {}
+            for depth, _, shapes in sorted(found):
+                for name, shape in shapes.items():
+                    rival_depth, rival = chosen.get(name, (-1, shape))
+                    if rival_depth == depth and not np.array_equal(rival.vertices, shape.vertices):
+                        raise InputError(
+                            f"AOI {name!r} has two shapes for the trials {key}. Tell them apart by "
+                            f"one of the trials' labels: {listing(list(data.scanpaths), most=20)}."
+                        )
+                    chosen[name] = depth, shape
+            return {name: shape for name, (_, shape) in chosen.items()}
 
-        return Lookup(list(named), locate) if named else None
+        return choose
+
+    def on_trials(self, data: GazeData) -> Callable[[GazeData], list[tuple[str, Polygon]]]:
+        """A function that lists the named shapes of any of the trials in a selection of `data`."""
+        choose, columns = self._chooser(data), self.columns_in(data)
+        ours = match_names(data.stimuli, self._stimuli())
+
+        def shapes(part: GazeData) -> list[tuple[str, Polygon]]:
+            groups = part.groups("stimulus", *columns)
+            keys = ((ours.get(name, name), *map(as_text, levels)) for (name, *levels), _ in groups)
+            return list(dict.fromkeys(item for key in keys for item in choose(key).items()))
+
+        return shapes
+
+    def _finder(self, data: GazeData, scale: float) -> Finder:
+        choose = self._chooser(data)
+
+        def find(key: Key, stimulus: Stimulus) -> Lookup | None:
+            named = choose(key)
+            shapes = list(named.values())
+            largest_first = np.argsort([shape.area for shape in shapes], kind="stable")[::-1]
+
+            def locate(points: Floats) -> tuple[Indices, Indices]:
+                held = [np.flatnonzero(shapes[code].contains(points)) for code in largest_first]
+                return np.concatenate(held), largest_first.repeat(list(map(len, held)))
+
+            return Lookup(list(named), locate) if named else None
+
+        return find

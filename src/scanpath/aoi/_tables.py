@@ -4,12 +4,12 @@ import numpy as np
 import pandas as pd
 
 from .._errors import InputError
-from ..data import GazeData, check_data
+from ..data import GazeData, Sequences, check_data
 from ..data._gaze import GAP, ONSET, ragged_range
-from ._areas import Areas, with_columns
+from ._areas import Areas, Labeling, with_columns
 from ._fitted import AOISet
 from ._model import AOIModel
-from ._selection import Floats
+from ._selection import Floats, Indices
 
 
 def as_areas(aois: Areas | AOIModel) -> Areas:
@@ -26,6 +26,8 @@ def as_areas(aois: Areas | AOIModel) -> Areas:
 
 def aoi_table(data: GazeData, aois: Areas | AOIModel, *, scale: float = 2.0) -> pd.DataFrame:
     """A row for each scanpath and each of its stimulus's AOIs, visited or not.
+
+    A fixation counts in every drawn AOI that holds it, or in the most probable fitted one.
 
     Parameters
     ----------
@@ -45,6 +47,7 @@ def aoi_table(data: GazeData, aois: Areas | AOIModel, *, scale: float = 2.0) -> 
           if there is one. Otherwise it is the sum of the earlier fixations' durations, which
           leaves out the saccades.
         - `first_entry_rank`: 1 for the first AOI that was entered, 2 for the next, and so on.
+          AOIs that are entered by the same fixation share a rank.
         - `first_entry_fixation`: the number of that fixation among the scored ones, from 1.
         - `revisits`: entries after the first. A fixation after a gap is a new entry.
 
@@ -52,21 +55,23 @@ def aoi_table(data: GazeData, aois: Areas | AOIModel, *, scale: float = 2.0) -> 
     """
     labeling = as_areas(aois).label(check_data(data), scale)
     sequences, counts = data.sequences(), labeling.counts
-    codes, scanpath = labeling.codes[sequences.rows], sequences.scanpath.repeat(sequences.lengths)
-    inside, n_rows = codes >= 0, counts.sum()
-    cells = ((counts.cumsum() - counts)[scanpath] + codes)[inside]
-    stays = sequences.follows() & (codes == np.roll(codes, 1))
+    scanpath, n_rows = sequences.scanpath.repeat(sequences.lengths), counts.sum()
+    points, codes = _hits(labeling, sequences)
+    cells = (counts.cumsum() - counts)[scanpath[points]] + codes
+    order = cells.argsort(kind="stable")
+    points, cells = points[order], cells[order]
+    again = np.diff(cells, prepend=-1) == 0
+    stays = again & (np.diff(points, prepend=-1) == 1) & sequences.follows()[points]
 
-    visited, first = np.unique(cells, return_index=True)
-    order = first.argsort()
-    visited, first = visited[order], np.flatnonzero(inside)[first[order]]
+    order = points[~again].argsort(kind="stable")
+    visited, first = cells[~again][order], points[~again][order]
     owners = scanpath[first]
     entries = np.full((3, n_rows), np.nan)
     entries[0, visited] = _onsets(data)[sequences.rows[first]]
-    entries[1, visited] = np.arange(len(first)) - owners.searchsorted(owners) + 1
+    entries[1, visited] = first.searchsorted(first) - owners.searchsorted(owners) + 1
     entries[2, visited] = first - scanpath.searchsorted(owners) + 1
 
-    dwell = np.bincount(cells, sequences.durations[inside], n_rows).astype(float)
+    dwell = np.bincount(cells, sequences.durations[points], n_rows).astype(float)
     if np.isnan(sequences.durations).all():
         dwell[:] = np.nan
     columns = {
@@ -76,7 +81,7 @@ def aoi_table(data: GazeData, aois: Areas | AOIModel, *, scale: float = 2.0) -> 
         "first_entry_ms": entries[0],
         "first_entry_rank": pd.array(entries[1], "Int64"),
         "first_entry_fixation": pd.array(entries[2], "Int64"),
-        "revisits": np.maximum(np.bincount(cells[~stays[inside]], minlength=n_rows) - 1, 0),
+        "revisits": np.maximum(np.bincount(cells[~stays], minlength=n_rows) - 1, 0),
     }
     labels = data.scanpaths.take(np.arange(len(data)).repeat(counts))
     return with_columns(labels.reset_index(drop=True), columns)
@@ -85,16 +90,26 @@ def aoi_table(data: GazeData, aois: Areas | AOIModel, *, scale: float = 2.0) -> 
 def transition_table(data: GazeData, aois: Areas | AOIModel, *, scale: float = 2.0) -> pd.DataFrame:
     """A row for each scanpath and each transition that it makes: `from_aoi`, `to_aoi`, `count`.
 
-    A transition is a saccade that begins and ends in an AOI, which may be the same one. The
+    A transition is a saccade that begins and ends in an AOI, which may be the same one. Where
+    drawn AOIs overlap, it counts from each that holds its start to each that holds its end. The
     arguments are those of `aoi_table`.
     """
     labeling = as_areas(aois).label(check_data(data), scale)
     sequences = data.sequences()
-    targets, scanpath = labeling.codes[sequences.rows], sequences.scanpath.repeat(sequences.lengths)
-    sources = np.roll(targets, 1)
-    moves = sequences.follows() & (sources >= 0) & (targets >= 0)
+    scanpath, (points, codes) = (
+        sequences.scanpath.repeat(sequences.lengths),
+        _hits(labeling, sequences),
+    )
+    # Each hit, once for each hit of the fixation before it.
+    before = points.searchsorted(points - 1)
+    n_before = (points.searchsorted(points) - before) * sequences.follows()[points]
+    moves = (
+        scanpath[points].repeat(n_before),
+        codes[ragged_range(before, n_before)],
+        codes.repeat(n_before),
+    )
     shape = len(data), *[max(labeling.counts.max(), 1)] * 2
-    cells = np.ravel_multi_index((scanpath[moves], sources[moves], targets[moves]), shape)
+    cells = np.ravel_multi_index(moves, shape)
     cells, counts = np.unique(cells, return_counts=True)
     scanpath, sources, targets = np.unravel_index(cells, shape)
     columns = {
@@ -103,6 +118,12 @@ def transition_table(data: GazeData, aois: Areas | AOIModel, *, scale: float = 2
         "count": counts,
     }
     return with_columns(data.scanpaths.take(scanpath).reset_index(drop=True), columns)
+
+
+def _hits(labeling: Labeling, sequences: Sequences) -> tuple[Indices, Indices]:
+    """Pairs of a scored fixation's position in `sequences` and an AOI that holds it."""
+    rows, codes = labeling.hits[:, np.isin(labeling.hits[0], sequences.rows)]
+    return sequences.rows.searchsorted(rows), codes
 
 
 def _onsets(data: GazeData) -> Floats:

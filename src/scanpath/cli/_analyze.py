@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Option
 
 from ._options import (
+    Anonymize,
     Checkpoint,
     Folder,
     Jobs,
@@ -40,7 +41,9 @@ def analyze(
     ] = None,
     scale: Scale = 2.0,
     bandwidth: Annotated[float, Option(help="Smoothing of fixations, in degrees.")] = 1.0,
-    n_permutations: Annotated[int, Option(help="For the tests.")] = 9999,
+    n_permutations: Annotated[
+        int | None, Option(help="For the tests.  [default: 9999, and more where p is near 0.05]")
+    ] = None,
     n_clusters: Annotated[int, Option(help="Viewing strategies to look for.")] = 2,
     equal_candidates: Annotated[
         bool, Option(help="Give each group as few candidates for a best match as the smallest.")
@@ -49,6 +52,7 @@ def analyze(
     seed: Seed = 0,
     checkpoint: Checkpoint = None,
     n_jobs: Jobs = None,
+    anonymize: Anonymize = False,
     overwrite: Overwrite = False,
     as_json: Json = False,
     quiet: Quiet = False,
@@ -81,11 +85,13 @@ def analyze(
             checkpoint=kept,
         )
         title = title or f"Eye movements in {study.data[0].resolve().stem}"
-        files = write_to(result, results, title=title, n_jobs=n_jobs, progress=not quiet)
+        files = write_to(
+            result, results, title=title, anonymize=anonymize, n_jobs=n_jobs, progress=not quiet
+        )
     if as_json:
         tables = result.tables()
-        names = [n for n in ("consistency", "influence", "comparison", "decoding") if n in tables]
-        records = {name: json_records(tables[name]) for name in names}
+        names = "consistency", "influence", "comparison", "decoding", "loss"
+        records = {name: json_records(tables[name]) for name in names if name in tables}
         show_json(
             records | {"settings": result.settings, "skipped": result.skipped, "files": files}
         )
@@ -96,7 +102,7 @@ def analyze(
 
 def show_results(result: "Analysis") -> None:
     from ..plot._results import metric_name
-    from ..report._page import format_p, format_score, nest
+    from ..report._page import format_effect, format_interval, format_p, format_score, nest
 
     if result.agreement is not None:
         rows = [
@@ -110,14 +116,19 @@ def show_results(result: "Analysis") -> None:
     if result.comparison is not None:
         show_table(
             (
-                (a, b, metric, f"{effect:.3f}", f"{low:.3f} to {high:.3f}", format_p(p))
+                (a, b, metric, format_effect(effect), format_interval(low, high), format_p(p))
                 for a, b, metric, effect, low, high, p in result.comparison.iloc[:, :7].to_numpy()
             ),
             ("A", "B", "Metric", "Effect", "95% interval", "p"),
         )
         print()
     if (decoding := result.decoding) is not None:
-        print(f"Decoded from one scanpath: {decoding.accuracy:.1%} (chance {decoding.chance:.1%})")
+        print(
+            f"Decoded from one scanpath: {decoding.accuracy:.1%} (95% interval "
+            f"{decoding.ci_low:.1%} to {decoding.ci_high:.1%}; chance {decoding.chance:.1%})"
+        )
+    if (clustering := result.clustering) is not None:
+        print(f"The division into viewing strategies is {clustering.verdict}.")
     reasons = {reason: name for name, reason in reversed(result.skipped.items())}
     for reason, name in reasons.items():
         note(f"Note: No {name.replace('_', ' ')}. {reason}")

@@ -1,6 +1,7 @@
 """scanpath aoi"""
 
 import functools
+from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -9,6 +10,7 @@ from typer import Option
 from .._errors import InputError
 from .._progress import track
 from ._options import (
+    Anonymize,
     Checkpoint,
     Folder,
     Jobs,
@@ -52,6 +54,7 @@ def aoi(
     seed: Seed = 0,
     checkpoint: Checkpoint = None,
     n_jobs: Jobs = None,
+    anonymize: Anonymize = False,
     overwrite: Overwrite = False,
     as_json: Json = False,
     quiet: Quiet = False,
@@ -62,6 +65,7 @@ def aoi(
     """
     from .._checks import check_float
     from ..aoi import AOISet, aoi_table, discover_aois, load_aois, transition_table
+    from ..data._names import names_for
     from ..io import write_csv
     from ..io._output import ResultsFolder
 
@@ -75,6 +79,7 @@ def aoi(
         overwrite=overwrite,
     )
     data = study.read()
+    names = names_for(data, anonymize)
     with checkpoint_folder(checkpoint, output / "checkpoint") as kept:
         fitted = None
         if aois:
@@ -101,11 +106,19 @@ def aoi(
         with results.staged() as folder:
             files, drawn = [folder / f"{name}.csv" for name in tables], []
             for table, path in zip(tables.values(), files, strict=True):
-                write_csv(table, path)
+                write_csv(names.table(table), path)
             if fitted is not None:
                 files.append(folder / "aois.npz")
-                fitted.save(files[-1])
-                drawn = draw_aois(fitted, data, folder / "pictures", pictures, scale, quiet)
+                fitted.renamed(names.label).save(files[-1])
+                drawn = draw_aois(
+                    fitted,
+                    data,
+                    folder / "pictures",
+                    pictures,
+                    scale,
+                    quiet,
+                    functools.partial(names.label, "stimulus"),
+                )
 
     if as_json:
         counts = (
@@ -142,7 +155,13 @@ def _summarize(
 
 
 def draw_aois(
-    found: "AOISet", data: "GazeData", folder: Path, most: int, scale: float, quiet: bool
+    found: "AOISet",
+    data: "GazeData",
+    folder: Path,
+    most: int,
+    scale: float,
+    quiet: bool,
+    shown_as: Callable[[str], str] = str,
 ) -> list[Path]:
     keys = list(found)[: most if most >= 0 else None]
     if not keys:
@@ -151,12 +170,12 @@ def draw_aois(
     from ..io import safe_names
 
     paths = []
-    names = safe_names("_".join([*key, "aois"]) for key in keys)
+    names = safe_names("_".join([shown_as(key[0]), *key[1:], "aois"]) for key in keys)
     with track(not quiet, "Drawing AOIs", len(keys)) as advance:
         for key, name in zip(keys, names, strict=True):
             shown = data.select(**dict(zip(("stimulus", *found.by), key, strict=True)))
             model = found[key]
-            title = f"{', '.join(key)}: {model.n_aois_} AOIs"
+            title = f"{', '.join([shown_as(key[0]), *key[1:]])}: {model.n_aois_} AOIs"
             draw = functools.partial(plot.aois, model, shown, scale=scale)
             try:
                 paths.append(save_picture(folder / f"{name}.png", model.stimulus_, title, draw))

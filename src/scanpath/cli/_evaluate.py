@@ -8,6 +8,7 @@ from typer import Option
 
 from .._errors import InputError
 from ._options import (
+    Anonymize,
     Checkpoint,
     Folder,
     Jobs,
@@ -54,6 +55,7 @@ def evaluate(
     seed: Seed = 0,
     checkpoint: Checkpoint = None,
     n_jobs: Jobs = None,
+    anonymize: Anonymize = False,
     overwrite: Overwrite = False,
     as_json: Json = False,
     quiet: Quiet = False,
@@ -87,7 +89,9 @@ def evaluate(
             progress=not quiet,
             checkpoint=kept,
         )
-        files = write_to(result, results, title=f"Models on {study.data[0].resolve().stem}")
+        files = write_to(
+            result, results, anonymize=anonymize, title=f"Models on {study.data[0].resolve().stem}"
+        )
     if as_json:
         tables = {"scores": result.table, "scores_by_task": result.tasks}
         records = {name: json_records(table) for name, table in tables.items()}

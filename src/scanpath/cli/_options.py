@@ -25,6 +25,9 @@ Seed = Annotated[int, Option(min=0, help="Seed for the random numbers.")]
 Scale = Annotated[float, Option(help="Radius of a fitted AOI, in standard deviations.")]
 Device = Annotated[str | None, Option(help="A torch device for deep features, such as cuda.")]
 Folder = Annotated[Path, Option("--output", "-o", help="Folder for the results.")]
+Anonymize = Annotated[
+    bool, Option("--anonymize", help="Replace the observers' names by codes in what is written.")
+]
 Overwrite = Annotated[
     bool,
     Option("--overwrite", help="Replace what is in the way, even a model or a file of your own."),

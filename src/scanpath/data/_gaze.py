@@ -19,6 +19,7 @@ from ._stimulus import Stimulus, on_image
 KEYS = ("stimulus", "subject", "task", "trial")
 MEASURES = ("index", "x", "y", "duration_ms")
 GAP = "after_gap"
+MISSING_AT_END = "missing_at_end"
 ONSET = "onset_ms"
 NO_POSITION = "without a position"
 DEFAULT_TASK = "default"
@@ -260,6 +261,26 @@ class GazeData:
             centers=self._sizes() / 2,
             imposed=self.first_fixation == "imposed",
         )
+
+    def count_missing(self) -> NDArray[np.intp]:
+        """For each row of `to_frame`, how many fixations are known to be missing just before it."""
+        index, gaps, starts = self._columns["index"], self._columns[GAP], self._offsets[:-1]
+        steps = np.diff(index, prepend=index[0])
+        within = np.ones(len(index), bool)
+        within[starts] = False
+        if (steps[within & ~gaps] != 1).any():  # the index gives an order, but not a count
+            return (gaps & within).astype(np.intp)
+        base = index[starts].min()
+        steps[starts] = index[starts] - base + 1 if base in (0, 1) else 1
+        return np.where(gaps, np.maximum(steps - 1, within), 0)
+
+    def count_lost(self) -> NDArray[np.intp]:
+        """For each scanpath, the fixations that are off the image or known to be missing."""
+        lost = np.add.reduceat(self.count_missing() + ~self._inside(), self._offsets[:-1])
+        if MISSING_AT_END in self._labels:
+            at_end = pd.to_numeric(self._labels[MISSING_AT_END].column(), errors="coerce")
+            lost += at_end.fillna(0).to_numpy(np.intp)
+        return lost
 
     def without_first(self) -> "GazeData":
         """The scanpaths from their second free fixation on. Those that have none are dropped."""

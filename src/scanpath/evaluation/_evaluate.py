@@ -1,7 +1,7 @@
 """Choosing what is held out, training where asked, and scoring."""
 
 import functools
-import warnings
+import math
 from collections.abc import Collection, Sequence
 from typing import Any
 
@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from .._checks import RandomState, check_int, fixed_seed, listing
-from .._errors import InputError, ScanpathWarning, recording_notes
+from .._errors import InputError, collecting_notes, warn
 from .._parallel import parallel_map
 from .._progress import Progress
 from ..analysis._design import Design
@@ -91,11 +91,12 @@ def assess(
         "seed": fixed_seed(random_state),
     }
     running: dict[str, Any] = {"n_jobs": n_jobs, "progress": progress}
-    with recording_notes() as notes, keeping_checkpoints():
+    with collecting_notes() as notes, keeping_checkpoints():
         named = name_models(model).items()
         entrants = [Entrant(name, entry, check_data(data), task) for name, entry in named]
         data = _held_out(entrants, data, train, settings, running)
-        result = _run(entrants, Design(data, "task"), train, settings, running, checkpoint)
+        design = Design(data, "task", max_levels=math.inf)
+        result = _run(entrants, design, train, settings, running, checkpoint)
     result.notes.extend(notes)
     return result
 
@@ -118,9 +119,7 @@ def _held_out(
             data, missing, f"that {entrant.name} cannot predict, for lack of an image or entry"
         )
     if settings["allow_seen"]:
-        warnings.warn(
-            "Training images are scored too, if there are any.", ScanpathWarning, stacklevel=1
-        )
+        warn("Training images are scored too, if there are any.")
         return data
     records = {entrant.name: entrant.seen(refitted=bool(settings["cv"])) for entrant in entrants}
     if train is not None:
@@ -148,7 +147,7 @@ def _without(data: GazeData, names: Collection[str], reason: str) -> GazeData:
             f"Nothing is left to score without the {counted}. Use other images, or cv=."
         )
     examples = listing(sorted(names), most=3)
-    warnings.warn(f"Left out {counted}: {examples}.", ScanpathWarning, stacklevel=1)
+    warn(f"Left out {counted}: {examples}.")
     return data.select(stimulus=sorted(data.stimuli.keys() - names))
 
 
@@ -212,7 +211,7 @@ def _report_doubts(
     for name, count in result.fixations["model"][ruled_out].value_counts().items():
         notes.append(f"{name} rules out {count:,} fixations, which score {LEAST_BITS:g} bits each.")
     for note in notes:
-        warnings.warn(note, ScanpathWarning, stacklevel=1)
+        warn(note)
 
 
 def _folds(design: Design, settings: dict[str, Any], running: dict[str, Any]) -> np.ndarray:

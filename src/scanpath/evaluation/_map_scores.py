@@ -71,16 +71,21 @@ class Target:
         if len(parts) < 2:
             return MapScores(values, None)
 
-        def others_map(kept: np.ndarray) -> Map:
-            counts = self._counts(self._points[kept], _observers.BANDWIDTH)
+        def mixed(counts: Floats) -> Map:
             return Map(_observers.mix(counts, self._center_bias, _observers.CENTER_SHARE))
 
-        # Leaving out a few at a time, above 24 observers, keeps the work linear.
-        folds = np.unique(observers, return_inverse=True)[1] % 24
-        for part in split_by(folds):
-            values[part] = self._at(others_map(folds != folds[part[0]]), part)
+        def counts_of(kept: np.ndarray) -> Floats:
+            return self._counts(self._points[kept], _observers.BANDWIDTH)
+
+        counts = [counts_of(half) for half in (first_half, ~first_half)]
+        everyone = counts[0] + counts[1]
+        for part in parts:
+            others = counts_of(part)
+            np.subtract(everyone, others, out=others)
+            others *= others > 1e-9  # rounding must not break the ties among empty places
+            values[part] = self._at(mixed(others), part)
         halves = [
-            others_map(half).compare(self._density(self._points[~half]))
-            for half in (first_half, ~first_half)
+            mixed(own).compare(self._density(self._points[other]))
+            for own, other in zip(counts, (~first_half, first_half), strict=True)
         ]
         return MapScores(values, MapComparison(*np.mean(halves, axis=0)))

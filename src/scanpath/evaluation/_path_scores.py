@@ -4,12 +4,12 @@ import numpy as np
 
 from ..analysis._agreement_scores import Group, Probes
 from ..analysis._fixations import Fixations, Floats
-from ..data import GazeData
+from ..data import GazeData, Stimulus
 from ..metrics import MultiMatch
 from ..metrics._pairwise import Layout, multimatch_matrix, scanmatch_matrix
 from ..metrics._paths import Paths
 
-AMPLITUDE_EDGES = np.append(np.arange(0, 40, 0.25), np.inf)  # degrees
+AMPLITUDE_STEP = 0.25  # degrees
 N_DIRECTIONS = 24
 _TIME_BIN = 50
 _RETURN_RADIUS = 1.0  # degrees
@@ -63,13 +63,20 @@ def alignment_scores(
     return {name: float(scores.mean()) for name, scores in values.items() if len(scores)}
 
 
-def saccade_counts(fixations: Fixations, pixels_per_degree: float) -> Floats:
+def count_amplitude_bins(stimuli: list[Stimulus]) -> int:
+    """Whole degrees, enough for any saccade that stays on an image."""
+    longest = max(np.hypot(*s.size) / s.pixels_per_degree for s in stimuli)
+    return round(np.ceil(longest) / AMPLITUDE_STEP)
+
+
+def saccade_counts(pixels_per_degree: float, n_amplitudes: int, fixations: Fixations) -> Floats:
     """Histograms of amplitude and of direction, end to end."""
     places = fixations.points @ (1, 1j) / pixels_per_degree
     saccades = (places - np.roll(places, 1))[fixations.follows]
     # Bins are centred on the axes, where saccades gather. Angles turn from right to up.
     sectors = np.rint(-np.angle(saccades) / (2 * np.pi) * N_DIRECTIONS).astype(np.intp)
-    amplitudes = np.histogram(np.abs(saccades), AMPLITUDE_EDGES)[0]
+    bins = np.minimum(np.abs(saccades) / AMPLITUDE_STEP, n_amplitudes - 1).astype(np.intp)
+    amplitudes = np.bincount(bins, minlength=n_amplitudes)
     return np.append(
         amplitudes, np.bincount(sectors % N_DIRECTIONS, minlength=N_DIRECTIONS)
     ).astype(float)
@@ -85,8 +92,11 @@ def return_rate(fixations: Fixations, pixels_per_degree: float) -> float:
     return float((near & fixations.follows & (np.abs(places - np.roll(places, 1)) >= 1)).mean())
 
 
-def distribution_distances(counts: Floats, human: Floats) -> dict[str, Floats]:
-    """Between histograms along the last axis: Wasserstein in degrees, and total variation."""
+def distribution_gaps(counts: Floats, human: Floats) -> dict[str, Floats]:
+    """Between histograms along the last axis: terms whose absolute values add up to a distance.
+
+    That is Wasserstein's in degrees for the amplitudes, and total variation for the directions.
+    """
     with np.errstate(invalid="ignore"):
         amplitudes, directions = (
             a / a.sum(-1, keepdims=True) - b / b.sum(-1, keepdims=True)
@@ -95,6 +105,6 @@ def distribution_distances(counts: Floats, human: Floats) -> dict[str, Floats]:
             )
         )
     return {
-        "amplitude_distance": np.abs(amplitudes.cumsum(axis=-1)).sum(axis=-1) * AMPLITUDE_EDGES[1],
-        "direction_distance": np.abs(directions).sum(axis=-1) / 2,
+        "amplitude_distance": amplitudes.cumsum(axis=-1) * AMPLITUDE_STEP,
+        "direction_distance": directions / 2,
     }

@@ -1,6 +1,5 @@
 """From the scores of each image to tables with intervals."""
 
-import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -15,8 +14,9 @@ from ..analysis._fixations import Floats
 from ..data import GazeData
 from ..metrics import MultiMatch
 from ._entrants import HUMAN, REFERENCES
+from ._intervals import distance_interval, mean_interval
 from ._map_scores import PER_FIXATION
-from ._path_scores import AMPLITUDE_EDGES, N_DIRECTIONS, distribution_distances
+from ._path_scores import AMPLITUDE_STEP, N_DIRECTIONS, distribution_gaps
 from ._scene import AOI_METRICS, Scores
 
 MAP_METRICS = ("auc", "shuffled_auc", "nss", "cc", "sim", "kl", "spatial_bits", "information_gain")
@@ -24,7 +24,6 @@ PATH_METRICS = ("next_bits", *AOI_METRICS, "scanmatch", "scanmatch_duration")
 MULTIMATCH_METRICS = tuple(f"multimatch_{name}" for name in MultiMatch._fields)
 SACCADE_METRICS = ("amplitude_distance", "direction_distance", "return_rate")
 METRICS = (*MAP_METRICS, *PATH_METRICS, *MULTIMATCH_METRICS, *SACCADE_METRICS)
-N_RESAMPLES = 1000
 TABLES = {
     "scores": "table",
     "scores_by_task": "tasks",
@@ -42,7 +41,7 @@ class Evaluation:
     Attributes
     ----------
     table : DataFrame
-        model, metric, value, ci_low, ci_high. Intervals are 95%, from resampling images.
+        model, metric, value, ci_low, ci_high. Intervals are 95%, for other images like these.
     tasks : DataFrame
         The same for each task.
     images : DataFrame
@@ -77,9 +76,9 @@ class Evaluation:
         """
         names = self.table["model"].unique().tolist()
         models = [check_choice(name, model, names) for name, model in (("a", a), ("b", b))]
-        estimates = _resampled_means(self.images, _resamples(self.images, self.settings["seed"]))
+        estimates = _means(self.images)
         shared = [m for m in METRICS if all((model, m) in estimates for model in models)]
-        rows = [(m, *_interval(estimates[a, m] - estimates[b, m])) for m in shared]
+        rows = [(m, *mean_interval(estimates[a, m] - estimates[b, m])) for m in shared]
         return pd.DataFrame(rows, columns=["metric", "value", "ci_low", "ci_high"])
 
     def tables(self) -> dict[str, pd.DataFrame]:
@@ -102,24 +101,17 @@ def summarize(
 
     def table(task: str | None) -> pd.DataFrame:
         own = images if task is None else images[images["task"] == task]
-        resamples = _resamples(own, settings["seed"])
-        estimates = _resampled_means(own, resamples)
+        estimates = {key: mean_interval(means) for key, means in _means(own).items()}
         views = [s for s in scores if task in (None, design.levels[s.task])]
         for model in models:
             if drawn := [s for s in views if model in s.saccades]:
-                counts = resamples[[stimuli[s.stimulus] for s in drawn]].to_numpy()
-                histograms = counts @ np.array([s.saccades[model] for s in drawn]).swapaxes(0, 1)
-                for metric, values in distribution_distances(*histograms).items():
-                    # Resampling adds noise, which only ever lengthens a distance.
-                    if len(values) > 1 and not np.isnan(values[1:]).all():
-                        values[1:] = np.maximum(
-                            values[1:] - np.nanmedian(values[1:]) + values[0], 0
-                        )
-                    estimates[model, metric] = values
+                _, image = np.unique([s.stimulus for s in drawn], return_inverse=True)
+                counts = np.zeros((image.max() + 1, *np.shape(drawn[0].saccades[model])))
+                np.add.at(counts, image, [s.saccades[model] for s in drawn])
+                for metric, gaps in distribution_gaps(*_totals(counts).swapaxes(0, 1)).items():
+                    estimates[model, metric] = distance_interval(gaps)
         keys = [(model, m) for model in models for m in METRICS if (model, m) in estimates]
-        rows = [
-            (*key, *_interval(estimates[key])) for key in keys if not np.isnan(estimates[key][0])
-        ]
+        rows = [(*key, *estimates[key]) for key in keys if not np.isnan(estimates[key][0])]
         return pd.DataFrame(rows, columns=["model", "metric", "value", "ci_low", "ci_high"])
 
     tasks = pd.concat({task: table(task) for task in images["task"].unique()}, names=["task", None])
@@ -146,28 +138,19 @@ def _image_rows(scores: Scores) -> list[tuple[str, str, float, int]]:
     return [row for row in rows if not np.isnan(row[2])]
 
 
-def _resamples(images: pd.DataFrame, seed: int) -> pd.DataFrame:
-    """How often each stimulus is drawn in each resample. The first row is the data as they are."""
-    names = np.sort(images["stimulus"].unique())
-    shares = np.full(len(names), 1 / len(names))
-    draws = np.random.default_rng(seed).multinomial(
-        len(names), shares, N_RESAMPLES * (len(names) > 1)
-    )
-    return pd.DataFrame(np.vstack([np.ones(len(names)), draws]), columns=names)
+def _totals(values: Floats) -> Floats:
+    """The sum over the images along the first axis, and then the sum without each of them."""
+    return values.sum(axis=0) - np.concatenate([np.zeros_like(values[:1]), values])
 
 
-def _resampled_means(images: pd.DataFrame, resamples: pd.DataFrame) -> dict[Any, Floats]:
-    totals = images.assign(value=images["value"] * images["weight"]).pivot_table(
+def _means(images: pd.DataFrame) -> dict[Any, Floats]:
+    """By model and metric, over `_totals`. Leaving out an image that has no score gives NaN."""
+    table = images.assign(value=images["value"] * images["weight"]).pivot_table(
         ["value", "weight"], "stimulus", ["model", "metric"], "sum", fill_value=0
     )
-    sums, weights = (resamples @ totals[name] for name in ("value", "weight"))
-    return {key: column.to_numpy() for key, column in (sums / weights).items()}
-
-
-def _interval(estimates: Floats) -> tuple[float, float, float]:
-    with warnings.catch_warnings(action="ignore"):  # one image has no interval
-        low, high = np.nanquantile(np.append(estimates[1:], np.nan), (0.025, 0.975))
-    return estimates[0], low, high
+    sums, weights = (_totals(table[name].to_numpy(float)) for name in ("value", "weight"))
+    usable = np.vstack([weights[0], table["weight"]]) * weights > 0
+    return dict(zip(table["value"], (sums / np.where(usable, weights, np.nan)).T, strict=True))
 
 
 def _fixation_table(design: Design, scores: Sequence[Scores], models: list[str]) -> pd.DataFrame:
@@ -198,17 +181,15 @@ def _curves(design: Design, scores: Sequence[Scores]) -> pd.DataFrame:
 
 
 def _saccades(scores: Sequence[Scores], models: list[str]) -> pd.DataFrame:
-    centers = {
-        "amplitude": AMPLITUDE_EDGES[:-1] + AMPLITUDE_EDGES[1] / 2,
-        "direction": np.arange(N_DIRECTIONS) * 360 / N_DIRECTIONS,
-    }
+    bins = {"amplitude": (0.5, AMPLITUDE_STEP), "direction": (0, 360 / N_DIRECTIONS)}
     rows = []
     for model in models:
         # The observers' two halves together are everyone.
         drawn = [s.saccades[model][: 1 + (model == HUMAN)] for s in scores if model in s.saccades]
         if np.any(drawn):
             parts = np.split(np.sum(drawn, axis=(0, 1)), [-N_DIRECTIONS])
-            for (measure, degrees), counts in zip(centers.items(), parts, strict=True):
+            for (measure, (first, step)), counts in zip(bins.items(), parts, strict=True):
+                degrees = (first + np.arange(len(counts))) * step
                 rows += [
                     (model, measure, *pair)
                     for pair in zip(degrees, counts / counts.sum(), strict=True)

@@ -1,6 +1,8 @@
 """Scoring every model on one stimulus."""
 
 import dataclasses
+import functools
+import math
 from collections.abc import Sequence
 
 import numpy as np
@@ -20,7 +22,7 @@ from ._entrants import CENTER_BIAS, HUMAN, UNIFORM, Entrant
 from ._map_scores import MapScores, Target
 
 AOI_METRICS = ("aoip", "aoit", "aois")
-_MOST_SHUFFLED = 20_000
+AOI_SCALE = 2
 
 
 @dataclasses.dataclass
@@ -55,12 +57,11 @@ class Scorer:
         self._donors = _probes.choose_donors(design, rng)
         self._paths = design.data.paths(gaps=True)
         self._durations = np.concatenate(design.data.paths(durations=True))[:, 2]
-        self._shares = _shares(design)
-        some = rng.permutation(len(self._shares))[:_MOST_SHUFFLED]
-        self._shuffled = self._shares[some], design.fixations.spread(design.stimulus)[some]
+        self._shuffled = _shares(design), design.fixations.spread(design.stimulus)
+        self._n_amplitudes = _path_scores.count_amplitude_bins(design.stimuli)
         # The centre bias comes from the training data, or else from the other images.
         self._leave_out = train is None
-        source = design if train is None else Design(train, "task")
+        source = design if train is None else Design(train, "task", max_levels=math.inf)
         shares, levels = _shares(source), source.fixations.spread(source.level)
         self._places = [
             count_places(shares[levels == source.levels.index(t)]) for t in design.levels
@@ -155,15 +156,12 @@ class Scorer:
             scores.n_off_image[name] = samples.n_off_image
 
         geometry = group.stimulus.pixels_per_degree
-        everyone = _path_scores.saccade_counts(humans, geometry)
-        half = _path_scores.saccade_counts(humans.take(np.flatnonzero(first_half)), geometry)
+        count = functools.partial(_path_scores.saccade_counts, geometry, self._n_amplitudes)
+        everyone, half = count(humans), count(humans.take(np.flatnonzero(first_half)))
         for name, (probes, times) in entries.items():
             scores.paths[name] = _path_scores.alignment_scores(probes, times, group, durations)
             scores.paths[name]["return_rate"] = _path_scores.return_rate(probes.fixations, geometry)
-            scores.saccades[name] = (
-                _path_scores.saccade_counts(probes.fixations, geometry),
-                everyone,
-            )
+            scores.saccades[name] = count(probes.fixations), everyone
         scores.saccades[HUMAN] = half, everyone - half
         self._score_aois(
             scores, scene, own, {name: entry[0] for name, entry in entries.items()}, rng
@@ -213,7 +211,7 @@ class Scorer:
             scores.curves[name] = curves = part.mean(axis=0).reshape(len(AOI_METRICS), -1)
             if name in scores.paths:
                 scores.paths[name] = (
-                    dict(zip(AOI_METRICS, curves[:, SCALES.index(2)], strict=True))
+                    dict(zip(AOI_METRICS, curves[:, SCALES.index(AOI_SCALE)], strict=True))
                     | scores.paths[name]
                 )
 

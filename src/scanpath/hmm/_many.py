@@ -139,6 +139,14 @@ def log_densities_under(
     return log_densities
 
 
+def posteriors_under(model: HMMParameters, points: Floats, lengths: Indices) -> Floats:
+    """(n_points, n_states) probability of each state given the point's sequence. Unchecked."""
+    jobs = _every_job(points, _jobs.check_lengths(lengths), None, (len(model.means),), 1)
+    posteriors = np.empty((len(points), len(model.means)))
+    _jobs.infer(jobs, to_row(model)[None], 1, posteriors=posteriors)
+    return posteriors
+
+
 def _every_job(
     points: Floats,
     offsets: Indices,

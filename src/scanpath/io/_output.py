@@ -11,7 +11,6 @@ import os
 import re
 import secrets
 import shutil
-import warnings
 import zlib
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
@@ -20,7 +19,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from .._checks import listing
-from .._errors import InputError, ScanpathWarning
+from .._errors import InputError, warn
 from ._files import PathLike
 
 RECORD_FILE = ".scanpath.json"
@@ -113,7 +112,7 @@ class Output:
         others = (name for name in self._present(self._names) if name not in written)
         if left := [name for name in others if not self._is_input(name)]:
             message = f"These files in {self.folder} are not from this run: {listing(left)}."
-            warnings.warn(message, ScanpathWarning, stacklevel=3)
+            warn(message, stacklevel=3)
 
     def final(self, paths: Iterable[Path]) -> list[Path]:
         """Where staged files went."""

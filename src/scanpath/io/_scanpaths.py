@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from .._errors import InputError
 from .._parallel import count_threads
-from ..data._gaze import GAP, KEYS, Scanpaths, ragged_range
+from ..data._gaze import GAP, KEYS, MISSING_AT_END, Scanpaths, ragged_range
 from ._cells import natural_key, natural_values
 
 MAX_SCANPATH = 100_000
@@ -72,6 +72,11 @@ def arrange(
         raise InputError(f"{where(0)}: neither this row nor any other has both an x and a y.")
     if unplaced.any():
         columns[GAP] |= np.roll(unplaced, 1) & ~first
+        placed = np.where(unplaced, -1, np.arange(len(unplaced)))
+        at_end = starts + lengths - 1 - np.maximum.reduceat(placed, starts)
+        if (at_end < lengths)[at_end > 0].any():  # no later row could mark these
+            earlier = pd.to_numeric(columns.get(MISSING_AT_END, 0), errors="coerce")
+            columns[MISSING_AT_END] = np.nan_to_num(earlier) + at_end.repeat(lengths)
         columns = {name: column[~unplaced] for name, column in columns.items()}
         lengths = np.add.reduceat(~unplaced, starts, dtype=np.intp)
     return Scanpaths(keys[lengths > 0], columns, lengths[lengths > 0])

@@ -3,7 +3,6 @@
 import inspect
 import itertools
 import math
-import warnings
 from collections.abc import Callable, Iterable
 from typing import Any, NamedTuple
 
@@ -12,7 +11,7 @@ from numpy.typing import ArrayLike
 
 from .. import _ext
 from .._checks import check_array, check_choice, check_float, listing
-from .._errors import InputError, ScanpathWarning
+from .._errors import InputError, warn
 from .._parallel import count_threads
 from .._progress import Progress, track
 from ._paths import Floats, Paths, as_list, check_paths, check_screen, to_cells
@@ -92,10 +91,9 @@ def pairwise(
     unscored = np.isnan(matrix[..., 0])
     if n_unscored := np.count_nonzero(unscored):
         reason = "under three fixations" if metric == "multimatch" else "an empty sequence"
-        warnings.warn(
+        warn(
             f"{metric} cannot score {n_unscored:,} of the {unscored.size:,} pairs in the matrix, "
             f"in which a scanpath has {reason}. They are NaN.",
-            ScanpathWarning,
             stacklevel=2,
         )
     return matrix if metric == "multimatch" else matrix[..., 0]

@@ -4,6 +4,7 @@ import base64
 import functools
 import io
 import re
+import threading
 import warnings
 from collections.abc import Callable, Sequence
 from typing import Any
@@ -17,6 +18,9 @@ from ..evaluation import Evaluation
 from ..evaluation._scene import AOI_METRICS
 
 _NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f]")
+
+# matplotlib's settings and the warnings' filters are the whole process's, so changes take turns.
+_lock = threading.Lock()
 
 
 def charts(analysis: Analysis) -> dict[str, list[str]]:
@@ -75,6 +79,7 @@ def _svg(panels: Sequence[Callable[..., Any]], width: float, height: float, **la
     buffer = io.BytesIO()
     # Leaving text as text lets the browser show the scripts that matplotlib's fonts lack.
     with (
+        _lock,
         rc_context({"svg.fonttype": "none", "svg.hashsalt": "scanpath"}),
         warnings.catch_warnings(),
     ):

@@ -5,21 +5,20 @@ Ready-made pictures of thousands of stimuli would take minutes to draw and be sl
 
 import base64
 import io
-import warnings
 from typing import Any
 
 import numpy as np
 from PIL import Image
 
 from .._checks import listing
-from .._errors import InputError, ScanpathWarning
+from .._errors import InputError, collecting_notes, warn
 from .._parallel import parallel_map
 from .._progress import Progress
 from ..analysis import Analysis
 from ..aoi import AOIModel, Regions
 from ..data import GazeData, Stimulus
 from ..data._labels import as_text
-from ..io._stimuli import match_names
+from ..data._names import Names
 from ..plot._stimulus import ARROW_PROBABILITY, COLORS, heat_colors
 
 # Thumbnails share this many pixels, which is about 10 MB of JPEG.
@@ -27,13 +26,16 @@ _PIXEL_BUDGET = 60e6
 _THUMBNAIL_SIDES = (64, 400)
 
 
-def gallery(analysis: Analysis, n_jobs: int | None, progress: Progress) -> dict[str, Any]:
+def gallery(
+    analysis: Analysis, names: Names, n_jobs: int | None, progress: Progress
+) -> dict[str, Any]:
     """Shared settings, and an entry per stimulus. Positions are in 256ths of the image."""
     data, aois, scale = analysis.data, analysis.group_aois, analysis.settings["scale"]
     drawn = analysis.shared_aois if isinstance(analysis.shared_aois, Regions) else None
     n_images = sum(stimulus.image is not None for stimulus in data.stimuli.values())
     side = int(np.clip(np.sqrt(_PIXEL_BUDGET / max(n_images, 1)), *_THUMBNAIL_SIDES))
-    names = match_names(data.stimuli, drawn.shapes) if drawn else {}
+    with collecting_notes(issue=False):  # the analysis has said what there is to say of them
+        shapes_of = drawn.on_trials(data) if drawn else lambda part: []
     unreadable = []
 
     def entry(group: tuple[tuple[Any, ...], GazeData]) -> dict[str, Any]:
@@ -41,28 +43,30 @@ def gallery(analysis: Analysis, n_jobs: int | None, progress: Progress) -> dict[
         stimulus, panels = data.stimuli[name], []
         for levels, part in viewings.groupby(*aois.by):
             key = name, *map(as_text, levels)
-            if key in aois:
-                cells = part.sequences().points * 256 // stimulus.size
+            if len(cells := part.sequences().points * 256 // stimulus.size):
+                regions = [[label, shape.vertices.tolist()] for label, shape in shapes_of(part)]
                 panels.append(
                     {"title": ", ".join(key[1:]), "observers": len(part.subjects)}
                     | {"points": _base64(cells.astype(np.uint8).tobytes())}
-                    | _ellipses(aois[key], scale)
+                    | {"regions": regions, "aois": [], "arrows": []}
+                    | (_ellipses(aois[key], scale) if key in aois else {})
                 )
         try:
             image = _thumbnail(stimulus, side)
         except InputError:
             image = None
             unreadable.append(name)
-        shapes = drawn.of(names.get(name, name)) if drawn else {}
         return {
             "size": stimulus.size,
             "sigma": analysis.settings["bandwidth"] * stimulus.pixels_per_degree,
             "image": image,
             "panels": panels,
-            "regions": [[label, shape.vertices.tolist()] for label, shape in shapes.items()],
         }
 
-    groups = sorted(data.groupby("stimulus"), key=lambda g: data.stimuli[g[0][0]].image is None)
+    order = {
+        name: (s.image is None, names.label("stimulus", name)) for name, s in data.stimuli.items()
+    }
+    groups = sorted(data.groupby("stimulus"), key=lambda group: order[group[0][0]])
     entries = list(
         parallel_map(
             entry,
@@ -74,15 +78,18 @@ def gallery(analysis: Analysis, n_jobs: int | None, progress: Progress) -> dict[
         )
     )
     if unreadable:
-        warnings.warn(
+        warn(
             f"{len(unreadable):,} images are damaged or not of their stated size, and are shown as "
             f"grey: {listing(sorted(unreadable), most=3)}.",
-            ScanpathWarning,
             stacklevel=3,
         )
     heat = _base64((heat_colors() * 255).round().astype(np.uint8).tobytes())
     return {
-        "shared": {"names": [name for (name,), _ in groups], "colors": COLORS, "heat": heat},
+        "shared": {
+            "names": [names.label("stimulus", name) for (name,), _ in groups],
+            "colors": COLORS,
+            "heat": heat,
+        },
         "entries": entries,
     }
 

@@ -10,11 +10,13 @@ import pandas as pd
 
 from .._progress import Progress
 from ..analysis import Analysis
+from ..analysis._clusters import N_HALVINGS
 from ..analysis._probes import N_RANDOM
 from ..aoi import AOIModel, _selection
 from ..data._describe import describe
 from ..data._labels import as_text
-from ..evaluation import Evaluation, _entrants, _results
+from ..data._names import Names
+from ..evaluation import Evaluation, _entrants, _intervals, _results
 from ..plot._results import CONDITION_NAMES, metric_name
 from ._figures import charts, evaluation_charts
 from ._gallery import gallery
@@ -35,45 +37,54 @@ TABLES = {
     "decoding": "The decoder's accuracy",
     "confusion": "Its confusion matrix",
     "clusters": "Each observer's cluster",
-    "aois": "Each group's AOIs, as drawn below",
-    "shared_aois": "The AOIs fitted to everyone, which the next two files count in",
+    "loss": "The fixations that each group lost",
+    "aois": "The fitted AOIs that are drawn below, with each group's fixations and starts",
+    "shared_aois": "The same AOIs for everyone together",
     "aoi_table": "Count, dwell time, first entry and revisits per scanpath and AOI",
     "transition_table": "Saccades between AOIs per scanpath",
 }
 
 
-def analysis_page(analysis: Analysis, title: str, n_jobs: int | None, progress: Progress) -> str:
+def analysis_page(
+    analysis: Analysis, title: str, names: Names, n_jobs: int | None, progress: Progress
+) -> str:
     summary, agreement = analysis.data.summary(), analysis.agreement
-    counts = [model.n_aois_ for model in analysis.group_aois.values()]
+    models = list({key[0]: model for key, model in analysis.group_aois.items()}.values())
     return _render(
         "analysis.html",
-        title=title,
+        title=names.text(title),
+        notes=list(map(names.text, analysis.notes)),
         analysis=analysis,
         settings=analysis.settings,
         summary=summary,
-        facts=describe(summary),
+        facts=[(label, names.text(value)) for label, value in describe(summary)],
         table=agreement and nest(agreement.table),
         influence=agreement and nest(agreement.influence),
         comparison=None if analysis.comparison is None else analysis.comparison.to_dict("records"),
-        cluster_members=_cluster_members(analysis),
+        cluster_members=_cluster_members(analysis, names),
+        loss=list(analysis.loss.itertuples(index=False, name=None)),
         one_group=len(analysis.data.groups(analysis.settings["by"])) == 1,
-        mean_aois=sum(counts) / len(counts),
-        n_by_bic=sum(model.selection_ == "bic" for model in analysis.group_aois.values()),
+        aoi_counts=[model.n_aois_ for model in models],
+        n_at_most=sum(model.n_aois_ == model.max_aois for model in models if model.n_aois is None),
+        most_aois=models[0].max_aois,
+        n_by_bic=sum(model.selection_ == "bic" for model in models),
         conditions=CONDITION_NAMES,
         files={f"{name}.csv": TABLES[name] for name in TABLES if name in analysis.tables()},
         charts=charts(analysis),
-        gallery=gallery(analysis, n_jobs, progress),
+        gallery=gallery(analysis, names, n_jobs, progress),
         aoi_settings=AOIModel().get_params(),
         selection=_selection,
         n_random=N_RANDOM,
+        n_halvings=N_HALVINGS,
     )
 
 
-def evaluation_page(evaluation: Evaluation, title: str) -> str:
+def evaluation_page(evaluation: Evaluation, title: str, names: Names) -> str:
     by_task = evaluation.tasks.groupby("task", sort=False)
     return _render(
         "evaluation.html",
-        title=title,
+        title=names.text(title),
+        notes=list(map(names.text, evaluation.notes)),
         evaluation=evaluation,
         settings=evaluation.settings,
         summary=evaluation.data.summary(),
@@ -82,7 +93,7 @@ def evaluation_page(evaluation: Evaluation, title: str) -> str:
         references=_entrants.REFERENCES,
         groups=SCORE_GROUPS,
         charts=evaluation_charts(evaluation),
-        n_resamples=_results.N_RESAMPLES,
+        fewest_images=_intervals.FEWEST_IMAGES,
     )
 
 
@@ -103,12 +114,22 @@ def _render(template: str, **values: Any) -> str:
     )
     environment.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
     environment.filters |= {"score": format_score, "p": format_p, "metric": metric_name}
-    environment.filters["number"] = format_number
+    environment.filters |= {"number": format_number, "effect": format_effect}
+    environment.filters["to"] = format_interval
     return environment.get_template(template).render(version=version("scanpath"), **values).lstrip()
 
 
-def format_number(value: float) -> str:
-    return "–" if math.isnan(value) else f"{value:z.3f}".replace("-", "−")
+def format_number(value: float, decimals: int = 3) -> str:
+    return "–" if math.isnan(value) else f"{value:z.{decimals}f}".replace("-", "−")
+
+
+def format_effect(value: float) -> str:
+    """With a fourth decimal, as the effects on saccades are small."""
+    return format_number(value, 4)
+
+
+def format_interval(low: float, high: float) -> str:
+    return "–" if math.isnan(low) else f"{format_effect(low)} to {format_effect(high)}"
 
 
 def format_score(value: float, metric: str) -> str:
@@ -132,7 +153,7 @@ def nest(table: pd.DataFrame) -> dict[Any, Any]:
     return nested
 
 
-def _cluster_members(analysis: Analysis) -> list[dict[str, Any]]:
+def _cluster_members(analysis: Analysis, names: Names) -> list[dict[str, Any]]:
     """Each cluster's observers, and how many of them are in each group."""
     if analysis.clustering is None:
         return []
@@ -143,8 +164,8 @@ def _cluster_members(analysis: Analysis) -> list[dict[str, Any]]:
     }
     return [
         {
-            "subjects": members.index.tolist(),
-            "groups": {value: len(names & set(members.index)) for value, names in groups.items()},
+            "subjects": names.table(members.reset_index())["subject"].tolist(),
+            "groups": {value: len(own & set(members.index)) for value, own in groups.items()},
         }
         for _, members in analysis.clustering.labels.groupby(analysis.clustering.labels)
     ]

@@ -7,6 +7,7 @@ from .._errors import InputError
 from .._progress import Progress
 from ..analysis import Analysis
 from ..aoi import AOISet
+from ..data._names import Names, names_for
 from ..evaluation import Evaluation
 from ..evaluation._results import TABLES as EVALUATION_TABLES
 from ..io import write_csv
@@ -28,6 +29,7 @@ def write(
     folder: PathLike,
     *,
     title: str | None = None,
+    anonymize: bool = False,
     overwrite: bool = False,
     n_jobs: int | None = None,
     progress: Progress = False,
@@ -40,6 +42,8 @@ def write(
     folder : path
         An earlier result of the same kind is replaced, whole. Your own files are left alone.
     title : str, optional
+    anonymize : bool
+        Replace the observers' names by codes, and leave out other columns that single them out.
     overwrite : bool
         Also replace another kind of result, and files of yours that have the names of ours.
         Without it, these are refused.
@@ -52,7 +56,9 @@ def write(
         The page first: `report.html` for an analysis, and `evaluation.html` for an evaluation.
     """
     output = report_output(_command(result), folder, image_files(result.data), overwrite)
-    return write_to(result, output, title=title, n_jobs=n_jobs, progress=progress)
+    return write_to(
+        result, output, title=title, anonymize=anonymize, n_jobs=n_jobs, progress=progress
+    )
 
 
 def report_output(
@@ -66,12 +72,14 @@ def write_to(
     output: Output,
     *,
     title: str | None = None,
+    anonymize: bool = False,
     n_jobs: int | None = None,
     progress: Progress = False,
 ) -> list[Path]:
     """`write`, to a folder that was checked before the work."""
-    html = to_html(result, title=title, n_jobs=n_jobs, progress=progress)
-    tables = result.tables()
+    names = _names(result, anonymize)
+    html = _page(result, title, names, n_jobs, progress)
+    tables = {name: names.table(table) for name, table in result.tables().items()}
     with output.staged() as folder:
         paths = [folder / FILES[_command(result)][0]]
         paths[0].write_text(html, encoding="utf-8")
@@ -80,7 +88,7 @@ def write_to(
             write_csv(table, paths[-1])
         if isinstance(result, Analysis) and isinstance(result.shared_aois, AOISet):
             paths.append(folder / _SHARED_AOIS)
-            result.shared_aois.save(paths[-1])
+            result.shared_aois.renamed(names.label).save(paths[-1])
     return output.final(paths)
 
 
@@ -88,23 +96,33 @@ def to_html(
     result: Analysis | Evaluation,
     *,
     title: str | None = None,
+    anonymize: bool = False,
     n_jobs: int | None = None,
     progress: Progress = False,
 ) -> str:
     """The report as one page that needs no other file and no network."""
+    return _page(result, title, _names(result, anonymize), n_jobs, progress)
+
+
+def _page(
+    result: Analysis | Evaluation,
+    title: str | None,
+    names: Names,
+    n_jobs: int | None,
+    progress: Progress,
+) -> str:
     if isinstance(result, Evaluation):
-        return evaluation_page(result, title or "Model evaluation")
-    if isinstance(result, Analysis):
-        return analysis_page(result, title or "Eye-movement analysis", n_jobs, progress)
-    raise _not_a_result(result)
+        return evaluation_page(result, title or "Model evaluation", names)
+    return analysis_page(result, title or "Eye-movement analysis", names, n_jobs, progress)
+
+
+def _names(result: Analysis | Evaluation, anonymize: bool) -> Names:
+    by = result.settings["by"] if _command(result) == "analyze" else "task"
+    return names_for(result.data, anonymize, by)
 
 
 def _command(result: Analysis | Evaluation) -> str:
     """The command that gives such a result."""
     if not isinstance(result, Analysis | Evaluation):
-        raise _not_a_result(result)
+        raise InputError(f"result must come from analyze or assess; got {type(result).__name__}.")
     return "analyze" if isinstance(result, Analysis) else "evaluate"
-
-
-def _not_a_result(result: object) -> InputError:
-    return InputError(f"result must come from analyze or assess; got {type(result).__name__}.")

@@ -124,7 +124,7 @@ async function drawStimulus(number, section) {
     add(figure, "figcaption", panel.title ? `${panel.title}: ${counts}` : counts);
     const heat = backdrop(figure, entry, image, "Heat map");
     drawHeat(heat, entry, points);
-    drawRegions(heat, entry.regions);
+    drawRegions(heat, panel.regions);
     drawAois(backdrop(figure, entry, image, "Areas of interest"), panel);
   }
 }
