@@ -10,14 +10,15 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 
-from .._checks import check_array, optional_import
+from .._checks import check_array
 from .._errors import InputError
 from ..data import load_image
-from ..data._images import MAX_PIXELS, to_bytes
+from ..data._images import to_bytes
 from ..io._cells import natural_key
 from ..io._header import Layout
 from ..io._stimuli import IMAGE_SUFFIXES
 from ..io._tables import read_table
+from ._video import video_frames
 
 MAX_FRAMES = 10_000
 _LONGEST_SIDE, _BOX_SIDE, _SHORTEST_SIDE = 160, 64, 32
@@ -102,7 +103,7 @@ class Clip:
             files.sort(key=lambda p: natural_key(p.name))
             yield from (_grey(file) for file in files if not file.name.startswith("."))
         elif path.is_file():
-            yield from _video(path)
+            yield from video_frames(path)
         else:
             raise InputError(f"{self.name} does not exist.")
 
@@ -119,24 +120,6 @@ def unpacked(source: Any) -> Any:
 
 def _grey(source: Any) -> Image.Image:
     return Image.fromarray(load_image(source)).convert("L")
-
-
-def _video(path: Path) -> Iterator[Image.Image]:
-    cv2 = optional_import("cv2", "video", "Reading video files")
-    capture, n_read = cv2.VideoCapture(str(path.absolute()), cv2.CAP_FFMPEG), 0
-    try:
-        if (
-            capture.get(cv2.CAP_PROP_FRAME_WIDTH) * capture.get(cv2.CAP_PROP_FRAME_HEIGHT)
-            > MAX_PIXELS
-        ):
-            raise InputError(f"Clip {path} must have at most {MAX_PIXELS:,} pixels in a frame.")
-        while (frame := capture.read()[1]) is not None:
-            n_read += 1
-            yield Image.fromarray(cv2.cvtColor(frame, cv2.COLOR_BGR2GRAY))
-    finally:
-        capture.release()
-    if not n_read:
-        raise InputError(f"Clip {path} is damaged, or is not a video that OpenCV can read.")
 
 
 def _shrunk(frame: Image.Image) -> Frames:
