@@ -1,6 +1,7 @@
 """The log of decisions: a row for each clip that was seen and acted on."""
 
 import os
+import re
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -8,7 +9,6 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from .._checks import listing
 from .._errors import InputError
 from ..io._header import Layout
 from ..io._table import Table
@@ -106,14 +106,34 @@ def _reference(cell: Any, objects: dict[str, Any]) -> Any:
     return text
 
 
+def _check_spelling(table: Table, *columns: str) -> None:
+    """Refuse one name spelled in two ways, which would count as two.
+
+    The right spelling is the commoner one in the first column.
+    """
+    spellings: dict[str, str] = {}
+    for column in columns:
+        names = table.names(column)
+        for name in pd.Series(names).value_counts().index:
+            if column == columns[0]:
+                spellings.setdefault(_essence(name), name)
+            if (usual := spellings.get(_essence(name), name)) != name:
+                requirement = f"spelled {usual!r}, as elsewhere, or have a clearly different name"
+                table.require(column, np.asarray(names != name), requirement)
+
+
+def _essence(name: str) -> str:
+    """A name without its letter case and its spacing, and a whole number without decimals."""
+    if whole := re.fullmatch(r"(-?\d+)[.,]0+", name):
+        return whole[1]
+    # Digits stay apart and signs stay: "1 12" is not "11 2", nor "x-1" "x1".
+    return " ".join(re.findall(r"-?\d+|-$|[^\s_-]", name.casefold())) or name
+
+
 def _actions(table: Table) -> tuple[Indices, list[Any]]:
+    _check_spelling(table, "action")
     names = table.names("action")
     _, first, codes = np.unique(np.asarray(names, str), return_index=True, return_inverse=True)
-    folded = names.categories.str.casefold()
-    if len(twins := names.categories[folded.duplicated(keep=False)]):
-        raise InputError(
-            f"{table.source} has actions that differ only in letter case: {listing(twins)}."
-        )
     values = pd.Series(np.asarray(table.values("action"))[first]).tolist()
     plain = all(isinstance(v, str | int | float) and not pd.isna(v) for v in values)
     return codes, values if plain else list(names[first])
@@ -122,6 +142,7 @@ def _actions(table: Table) -> tuple[Indices, list[Any]]:
 def _states(table: Table) -> tuple[list[str], Indices, Indices]:
     if "next_state" in table and "state" not in table:
         raise InputError(f"{table.source} has a next_state column, which needs a state column.")
+    _check_spelling(table, "state", "next_state")
     now = pd.Series(np.asarray(table.names("state")))
     after = pd.Series(np.asarray(table.names("next_state")))
     if "next_state" not in table and "episode" in table and "state" in table:
