@@ -123,3 +123,15 @@ def test_a_misspelled_statement_is_named(tmp_path):
     (path := tmp_path / "a.pomdp").write_text("actions: 2\nobservation: 2\n")
     with pytest.raises(InputError, match="line 2: 'observation' is not a known statement"):
         read_pomdp(path)
+
+
+def test_a_sign_may_stand_apart_from_its_number(tmp_path):
+    text = """discount: + 0.9 states: a b actions: go observations: o start: + 0.25 + 0.75
+        T: go identity O: go uniform R: go : a : * : * - 1 R: go : b : * : * +
+        2"""
+    (path := tmp_path / "a.pomdp").write_text(text)
+    model = read_pomdp(path)
+    assert (model.rewards.tolist(), model.start.tolist()) == ([[-1], [2]], [0.25, 0.75])
+    path.write_text(text.replace("- 1", "- -1"))
+    with pytest.raises(InputError, match="line 2: expected a number"):
+        read_pomdp(path)

@@ -13,7 +13,7 @@ from ._mdp import MDP
 from ._policy import Policy
 from ._pomdp import POMDP
 from ._statements import ANY, Probabilities, TooLargeError, expected_rewards
-from ._tokens import Tokens
+from ._tokens import SIGNS, Tokens
 
 MAX_NAMES = {"states": 1_000_000, "actions": 10_000, "observations": 1_000_000}
 MAX_PAIRS = MAX_ENTRIES // 10  # of an action with a state, or with an observation
@@ -195,9 +195,12 @@ class _Parser:
         self.skip()
         end, tokens.position = tokens.position, first
         lone_index = end - first == 1 and tokens.peek().isdigit() and tokens.peek() != str(n_states)
+        numeric = NUMBER.fullmatch(tokens.peek()) or (
+            tokens.peek() in SIGNS and end - first > n_states
+        )
         if not kind and tokens.accept("uniform"):
             start = np.ones(n_states)
-        elif not kind and NUMBER.fullmatch(tokens.peek()) and not lone_index:
+        elif not kind and numeric and not lone_index:
             start = tokens.numbers(n_states, probabilities=True)
             if abs(start.sum() - 1) > TOLERANCE:
                 raise tokens.fault(f"start must sum to 1; got {start.sum():.6g}", first)

@@ -13,6 +13,7 @@ from ..io._text import TextFile, check_size
 from ._arrays import Floats
 
 MAX_BYTES = 2**28
+SIGNS = ("+", "-")
 
 
 class Tokens:
@@ -56,10 +57,14 @@ class Tokens:
         return self.fault(f"expected {what}; got {found}")
 
     def number(self, what: str = "a number", low: float = -1e100, high: float = 1e100) -> float:
-        value = float(self.peek()) if NUMBER.fullmatch(self.peek()) else math.nan
+        # In pomdp-solve's grammar a sign is a word of its own, so space may follow it.
+        signed = (text := self.peek()) in SIGNS
+        if signed:
+            text += self.peek(1)
+        value = float(text) if NUMBER.fullmatch(text) else math.nan
         if not low <= value <= high:
             raise self.expected(what)
-        self.position += 1
+        self.position += 1 + signed
         return value
 
     def numbers(self, count: int, probabilities: bool = False) -> Floats:
