@@ -1,3 +1,5 @@
+import warnings
+
 import numpy as np
 import pytest
 from PIL import Image
@@ -106,3 +108,36 @@ def test_geometry():
         assert resolve_pixels_per_degree(None, (600, 900)) == 30
     with pytest.raises(InputError, match="pixels_per_degree must be"):
         resolve_pixels_per_degree(0, (800, 600))
+
+
+@pytest.mark.parametrize("scale", [1, 257], ids=["8-bit", "16-bit"])
+def test_int32_files(tmp_path, scale):
+    Image.fromarray(GREY.astype(np.int32) * scale).save(path := tmp_path / "a.tif")
+    np.testing.assert_array_equal(load_image(path), RGB, strict=True)
+
+
+def test_int32_of_an_unknown_range_is_refused():
+    with pytest.raises(InputError, match="Rescale"):
+        load_image(Image.fromarray(GREY.astype(np.int32) * 1000))
+
+
+def test_a_dark_16_bit_file_stays_dark(tmp_path):
+    (tmp_path / "a.pgm").write_bytes(b"P5 1 1 65535 " + (100).to_bytes(2))
+    assert load_image(tmp_path / "a.pgm").max() == 0
+
+
+@pytest.mark.parametrize("action", ["ignore", "error"])
+@pytest.mark.parametrize("side", [9_000, 10_000, 20_000])
+def test_a_huge_file_is_refused_from_its_header(tmp_path, side, action):
+    (tmp_path / "a.pgm").write_bytes(b"P5 %d %d 255 " % (side, side))
+    with warnings.catch_warnings(action=action), pytest.raises(InputError, match="80,000,000"):
+        load_image(tmp_path / "a.pgm")
+
+
+def test_opening_leaves_the_warning_filters_alone(tmp_path, monkeypatch):
+    """Other threads share them."""
+    Image.fromarray(GREY).save(tmp_path / "a.png")
+    seen, plain_open = [], Image.open
+    monkeypatch.setattr(Image, "open", lambda p: seen.append(warnings.filters) or plain_open(p))
+    load_image(tmp_path / "a.png")
+    assert seen[0] is warnings.filters

@@ -1,7 +1,6 @@
 """Images of any mode, as the RGB pixels that a viewer shows."""
 
 import os
-import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
@@ -70,16 +69,15 @@ def _opened(source: str | os.PathLike[str] | Image.Image) -> Iterator[Image.Imag
             _check_size(name, *source.size)
             yield source
             return
-        with warnings.catch_warnings(action="ignore", category=Image.DecompressionBombWarning):
-            image = Image.open(source)
-        with image:
+        with Image.open(source) as image:
             _check_size(name, *image.size)
             yield image
     except InputError:
         raise
     except FileNotFoundError:
         raise InputError(f"{name} does not exist.") from None
-    except Image.DecompressionBombError:
+    # Pillow warns only above our own limit, and the caller's filters may make that an error.
+    except (Image.DecompressionBombError, Image.DecompressionBombWarning):
         raise InputError(f"{name} has over {MAX_PIXELS:,} pixels; scale it down.") from None
     except (OSError, ValueError, SyntaxError, EOFError) as error:
         raise InputError(f"{name} is damaged or is not an image file: {error}") from None
@@ -88,7 +86,12 @@ def _opened(source: str | os.PathLike[str] | Image.Image) -> Iterator[Image.Imag
 def _decode(image: Image.Image) -> NDArray[Any]:
     upright = ImageOps.exif_transpose(image) or image
     if upright.mode.startswith("I"):  # convert() would clip 16-bit grey at 255
-        return np.array(upright).clip(0, 65535).astype(np.uint16)
+        grey = np.array(upright)
+        # Pillow opens some 16-bit formats as 32 bits. True 32-bit numbers have no usual white.
+        wide = image.mode == "I" and image.format not in ("PNG", "PPM")
+        if wide and not 255 < grey.max() <= 65535:
+            return grey
+        return grey.clip(0, 65535).astype(np.uint16)
     if upright.mode == "F":
         return np.array(upright)
     return np.array(upright.convert("RGBA" if upright.has_transparency_data else "RGB"))
