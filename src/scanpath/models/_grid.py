@@ -13,7 +13,8 @@ from ..data import Stimulus
 
 Floats = NDArray[np.float64]
 
-MAX_DEGREES = 180
+# A scrolled page is far longer than the eye can see. The area decides the work.
+MAX_DEGREES, MAX_SQUARE_DEGREES = 1000, 50_000
 
 
 @dataclass(frozen=True)
@@ -26,11 +27,13 @@ class Grid:
 
     @classmethod
     def over(cls, stimulus: Stimulus, degrees: float) -> Self:
-        span = max(stimulus.size) / stimulus.pixels_per_degree
-        if span > MAX_DEGREES:
+        width, height = (side / stimulus.pixels_per_degree for side in stimulus.size)
+        if max(width, height) > MAX_DEGREES or width * height > MAX_SQUARE_DEGREES:
             raise InputError(
-                f"An image may span at most {MAX_DEGREES}°; {stimulus.name} spans {span:.0f}° at "
-                f"pixels_per_degree={stimulus.pixels_per_degree:g}. Check the viewing geometry."
+                f"An image may span at most {MAX_DEGREES:,}° a side and {MAX_SQUARE_DEGREES:,} "
+                f"square degrees; {stimulus.name} spans {width:,.0f}° by {height:,.0f}° at "
+                f"pixels_per_degree={stimulus.pixels_per_degree:g}. Check the viewing geometry, "
+                "or cut the image into parts."
             )
         return cls(stimulus.width, stimulus.height, degrees * stimulus.pixels_per_degree)
 

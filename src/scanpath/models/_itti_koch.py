@@ -17,6 +17,7 @@ Plane = NDArray[np.float32]
 
 _PAIRS = [(center, center + delta) for center in (2, 3, 4) for delta in (3, 4)]
 _OUTPUT_LEVEL = 4
+_STRIP = 128  # rows
 _BINOMIAL = np.array([1, 5, 10, 10, 5, 1]) / 32
 
 
@@ -68,13 +69,15 @@ class IttiKoch(CalibratedPredictor):
 
 def conspicuities(image: NDArray[np.uint8]) -> Plane:
     """(3, rows, columns) normalised maps of intensity, colour and orientation."""
-    rgb = np.moveaxis(image, 2, 0).astype(np.float32, order="C") / 255
-    intensity = rgb.mean(axis=0)
-    # Hue is separated from brightness, and cannot be seen in the dark.
-    r, g, b = rgb * np.where(intensity > intensity.max() / 10, 1 / np.maximum(intensity, 1e-6), 0)
-    red, green, blue, yellow = np.maximum(
-        [r - (g + b) / 2, g - (r + b) / 2, b - (r + g) / 2, np.minimum(r, g) - b], 0
-    )
+    # In strips, since a long page has tens of millions of pixels at this resolution.
+    strips = [slice(row, row + _STRIP) for row in range(0, len(image), _STRIP)]
+    intensity = np.empty(image.shape[:2], np.float32)
+    opponents = np.empty((2, *intensity.shape), np.float32)
+    for rows in strips:
+        intensity[rows] = _planes(image[rows]).mean(axis=0)
+    dark = intensity.max() / 10
+    for rows in strips:
+        opponents[:, rows] = _opponents(_planes(image[rows]), intensity[rows], dark)
     intensities = _pyramid(intensity)
     shape = intensities[_OUTPUT_LEVEL].shape
 
@@ -82,13 +85,27 @@ def conspicuities(image: NDArray[np.uint8]) -> Plane:
         contrasts = (np.abs(levels[c] - stretch(levels[s], levels[c].shape)) for c, s in _PAIRS)
         return np.sum([stretch(_normalize(contrast), shape) for contrast in contrasts], axis=0)
 
-    color = across_scales(_pyramid(red - green)) + across_scales(_pyramid(blue - yellow))
+    color = across_scales(_pyramid(opponents[0])) + across_scales(_pyramid(opponents[1]))
     orientations = [
         _normalize(across_scales({n: _gabor(level, angle) for n, level in intensities.items()}))
         for angle in np.arange(4) * np.pi / 4
     ]
     channels = across_scales(intensities), color, np.sum(orientations, axis=0)
     return np.array([_normalize(channel) for channel in channels])
+
+
+def _planes(image: NDArray[np.uint8]) -> Plane:
+    return np.moveaxis(image, 2, 0).astype(np.float32, order="C") / np.float32(255)
+
+
+def _opponents(rgb: Plane, intensity: Plane, dark: float) -> tuple[Plane, Plane]:
+    """Red less green, and blue less yellow."""
+    # Hue is separated from brightness, and cannot be seen in the dark.
+    r, g, b = rgb * np.where(intensity > dark, 1 / np.maximum(intensity, 1e-6), 0)
+    red, green, blue, yellow = np.maximum(
+        [r - (g + b) / 2, g - (r + b) / 2, b - (r + g) / 2, np.minimum(r, g) - b], 0
+    )
+    return red - green, blue - yellow
 
 
 def _pyramid(plane: Plane) -> dict[int, Plane]:
