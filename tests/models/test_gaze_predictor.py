@@ -138,12 +138,12 @@ def test_a_local_backbone(squares, stimulus, tmp_path):
         squares.select(split="test", task="bars")
     )
     model.save(tmp_path / "model.npz")
-    loaded = sp.load_model(tmp_path / "model.npz", device="cpu")
+    loaded = sp.load_model(tmp_path / "model.npz", features=features, device="cpu")
     assert_array_equal(loaded.predict(stimulus).saliency, model.predict(stimulus).saliency)
     with pytest.raises(sp.InputError, match="Cannot open the backbone"):
         DeepFeatures(str(tmp_path))(stimulus.image, 24)
     with pytest.raises(sp.InputError, match="device 'nothing'"):
-        sp.load_model(tmp_path / "model.npz", device="nothing").predict(stimulus)
+        sp.load_model(tmp_path / "model.npz", features=features, device="nothing").predict(stimulus)
 
 
 @pytest.mark.parametrize(("name", "bits"), [("default", 2.6), ("deep", 3.2)])

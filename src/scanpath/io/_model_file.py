@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from .._errors import InputError
 from ._files import atomic_path
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2  # the newest that is read
 MAX_BYTES = 2**30
 # What building a model from a damaged header or arrays can raise.
 BAD_CONTENTS = (ArithmeticError, LookupError, TypeError, ValueError)
@@ -30,9 +30,14 @@ def write_model(
     kind: str,
     header: Mapping[str, Any],
     arrays: Mapping[str, NDArray[Any]],
+    *,
+    version: int = 1,
 ) -> None:
-    """Write to exactly `path`, which is replaced only once the new file is whole."""
-    text = json.dumps({"format": "scanpath", "version": FORMAT_VERSION, "kind": kind, **header})
+    """Write to exactly `path`, which is replaced only once the new file is whole.
+
+    `version` is that in which this kind last changed, so that older releases open what they can.
+    """
+    text = json.dumps({"format": "scanpath", "version": version, "kind": kind, **header})
     contents: dict[str, Any] = {"header": np.frombuffer(text.encode(), np.uint8), **arrays}
     with atomic_path(path) as temporary, open(temporary, "wb") as file:
         np.savez_compressed(file, **contents)

@@ -5,7 +5,7 @@ import dataclasses
 import os
 import warnings
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any, ClassVar, Self, TypeVar
 
@@ -27,7 +27,7 @@ from ..data import (
     resolve_pixels_per_degree,
 )
 from ..data._images import ImageSource
-from ..data._record import THUMBNAIL_SIDE, Fingerprint, ImageRecord
+from ..data._record import CODE_LENGTH, THUMBNAIL_SIDE, Fingerprint, ImageRecord, code_of
 from ..io._checkpoint import resumable
 from ..io._model_file import plain_settings, write_model
 from ._grid import Floats
@@ -130,7 +130,8 @@ class Predictor(BaseEstimator, ABC):
         check_is_fitted(self, "tasks_")
         settings, record = self._settings(), self.training_images_
         header = {"settings": settings, "tasks": self.tasks_, "images": record.digests}
-        write_model(path, self.kind, header, {**self._arrays(), "thumbnails": record.thumbnails})
+        arrays = {**self._arrays(), "image_codes": record.codes}
+        write_model(path, self.kind, header, arrays, version=2)
 
     @classmethod
     def from_saved(cls, header: Mapping[str, Any], arrays: Arrays) -> Self:
@@ -142,10 +143,9 @@ class Predictor(BaseEstimator, ABC):
             for names in (tasks, images)
         ):
             raise InputError("its tasks and images must be lists of names")
-        shape = len(images), THUMBNAIL_SIDE**2
-        thumbnails = check_array("thumbnails", arrays["thumbnails"], shape, np.uint8)
+        codes = _image_codes(header["version"], arrays, len(images))
         model.tasks_ = tasks
-        model.training_images_ = ImageRecord(zip(images, thumbnails, strict=True))
+        model.training_images_ = ImageRecord(zip(images, codes, strict=True))
         model._restore(arrays, len(tasks))
         return model
 
@@ -196,6 +196,14 @@ class Predictor(BaseEstimator, ABC):
     @abstractmethod
     def _restore(self, arrays: Arrays, n_tasks: int) -> None:
         """The inverse of `_arrays`, for arrays that cannot be trusted."""
+
+
+def _image_codes(version: int, arrays: Arrays, n_images: int) -> Iterable[NDArray[np.uint8]]:
+    """Version 1 kept the thumbnails themselves, which go no further than here."""
+    if version == 1:
+        shape = n_images, THUMBNAIL_SIDE**2
+        return map(code_of, check_array("thumbnails", arrays["thumbnails"], shape, np.uint8))
+    return check_array("image_codes", arrays["image_codes"], (n_images, CODE_LENGTH), np.uint8)
 
 
 def as_stimulus(

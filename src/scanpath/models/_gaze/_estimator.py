@@ -10,7 +10,7 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from ..._checks import RandomState, check_array, check_float, check_int, fixed_seed
+from ..._checks import RandomState, check_array, check_choice, check_float, check_int, fixed_seed
 from ..._errors import InputError, ScanpathWarning
 from ..._parallel import parallel_map
 from ..._progress import Progress
@@ -19,7 +19,7 @@ from ...data._record import ImageRecord
 from ...io._checkpoint import Shelved, shelved_map
 from .._predictor import Arrays, Predictor
 from . import _durations, _extraction, _tables, _training
-from ._deep import DeepFeatures
+from ._deep import NORMALIZATIONS, PINNED, DeepFeatures, public_name
 from ._extraction import Extractor, Standardizer, extract
 from ._operators import Floats, grid_shape
 from ._prediction import GazePrediction, to_cells
@@ -75,6 +75,8 @@ class GazePredictor(Predictor):
 
     kind = "gaze"
     standardizer_: Standardizer
+    # How colours were scaled for the backbone when these weights, or their parent's, were learned.
+    _normalization: str | None = None
 
     def __init__(
         self,
@@ -119,7 +121,10 @@ class GazePredictor(Predictor):
             )
 
     def _extractor(self) -> Extractor:
-        return _extraction.on_device(_extraction.resolve(self.features), self.device)
+        extractor = _extraction.resolve(self.features)
+        return _extraction.adjusted(
+            extractor, device=self.device, normalization=self._normalization
+        )
 
     def _parent(self) -> "GazePredictor | None":
         from .._load import read_predictor
@@ -151,6 +156,9 @@ class GazePredictor(Predictor):
         if (holdout := check_float("holdout", self.holdout, allow_zero=True)) > 0.5:
             raise InputError(f"holdout must be at most 0.5; got {holdout}.")
         parent, seed = self._parent(), fixed_seed(self.random_state)
+        self._normalization = (
+            parent._normalization if parent else getattr(self.features, "normalization", None)
+        )
         rng = np.random.default_rng(seed)
         stimuli = {name: s for views in tasks for view in views for name, s in view.stimuli.items()}
         names = [sorted(stimuli)[i] for i in rng.permutation(len(stimuli))]
@@ -272,19 +280,27 @@ class GazePredictor(Predictor):
         return GazePrediction(stimulus, self.tasks_[task], weights, features, self.durations_[task])
 
     def _settings(self) -> dict[str, Any]:
-        from .._load import SHIPPED
-
-        settings = super()._settings() | {"features": _extraction.identity(self._extractor())}
+        features = _extraction.identity(extractor := self._extractor())
+        if isinstance(extractor, DeepFeatures):
+            features["backbone"] = public_name(features["backbone"])
+            features["normalization"] = extractor.normalization
+        settings = super()._settings() | {"features": features, "init": _named(self.init)}
         del settings["device"]
-        # A parent's file may be gone when this one is opened, and would name a user's folders.
-        named = isinstance(self.init, str) and self.init in ("auto", *SHIPPED)
-        return settings | {"init": self.init if named else None}
+        return settings
 
     @classmethod
     def from_saved(cls, header: Mapping[str, Any], arrays: Arrays) -> Self:
         model = super().from_saved(header, arrays)
+        model.init = _named(model.init)
         if isinstance(saved := header["settings"]["features"], dict):
-            model.features = DeepFeatures(str(saved["backbone"]), n_patches=saved["n_patches"])
+            backbone = str(saved["backbone"] or "")
+            if header["version"] == 1:  # it gave every backbone ImageNet's normalisation
+                saved = saved | {"normalization": "own" if backbone in PINNED else "imagenet"}
+            scaling = check_choice("normalization", saved["normalization"], NORMALIZATIONS)
+            model.features = DeepFeatures(
+                backbone, n_patches=saved["n_patches"], normalization=scaling
+            )
+            model._normalization = scaling
         return model
 
     def _arrays(self) -> dict[str, NDArray[Any]]:
@@ -317,6 +333,13 @@ class GazePredictor(Predictor):
             for task in range(n_tasks)
         ]
         self.n_epochs_ = int(check_array("n_epochs", arrays["n_epochs"], (1,), np.intp)[0])
+
+
+def _named(init: Any) -> str | None:
+    """A parent's file may be gone when its child is opened, and would name a user's folders."""
+    from .._load import SHIPPED
+
+    return init if isinstance(init, str) and init in ("auto", *SHIPPED) else None
 
 
 @dataclass

@@ -31,7 +31,7 @@ def resolve(features: Any) -> Extractor:
 
 
 def identity(extractor: Extractor) -> Any:
-    """What decides the features' meaning, as JSON can hold it. The device does not."""
+    """Which features these are, as JSON can hold it."""
     if isinstance(extractor, DeepFeatures):
         return {"backbone": str(extractor.backbone), "n_patches": int(extractor.n_patches)}
     return "classic" if extractor is classic_features else "custom"
@@ -92,6 +92,9 @@ def _check_channels(grids: list[Floats], channels: list[int]) -> None:
         raise InputError(f"The feature grids must have {channels} channels; got {found}.")
 
 
-def on_device(extractor: Extractor, device: str | None) -> Extractor:
-    deep = isinstance(extractor, DeepFeatures) and device is not None
-    return dataclasses.replace(extractor, device=device) if deep else extractor  # type: ignore[type-var]
+def adjusted(extractor: Extractor, **settings: str | None) -> Extractor:
+    """Deep features with those settings that are not None, and other features as they are."""
+    if not isinstance(extractor, DeepFeatures):
+        return extractor
+    given: dict[str, Any] = {name: value for name, value in settings.items() if value is not None}
+    return dataclasses.replace(extractor, **given)
