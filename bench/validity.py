@@ -49,7 +49,7 @@ def chance_per(frame, columns, rng):
     return rng.random(codes.max() + 1)[codes]
 
 
-def null_study(folder, seed, study, n, n_images=1, labels="between", trials=0, fixations=0):
+def null_study(folder, seed, study, n, n_images=1, labels="between", trials=0, fixations=0, both=0):
     """Group a has the first `n`, and loses the given shares of its trials and fixations."""
     rng = np.random.default_rng(seed)
     if study == "simulated":
@@ -68,7 +68,7 @@ def null_study(folder, seed, study, n, n_images=1, labels="between", trials=0, f
         "lists": (rank + image) % 2 == 0,
         "partly": (rank < n[0]) & (by_trial < 0.5),
     }[labels]
-    lost = in_a & (rng.random(len(frame)) < fixations)
+    lost = rng.random(len(frame)) < in_a * fixations + both
     frame = frame.assign(task=np.where(in_a, "a", "b"), x=frame["x"].mask(lost))
     frame = frame[~(in_a & (chance_per(frame, TRIAL, rng) < trials))]
     return sp.read(frame, image_size=STUDIES[study][2], pixels_per_degree=STUDIES[study][3])
@@ -111,9 +111,7 @@ NULL_DESIGNS = {
 OTHER_METRICS = {
     "Koehler, 8 and 4": design("koehler", (8, 4), 10),
     "Koehler, 6 and 16; the 6 lose 30% of trials": design("koehler", (6, 16), 10, lose=(0.3, 0)),
-    "Koehler, 11 and 11; one loses 4% of fixations": design(
-        "koehler", (11, 11), 10, lose=(0, 0.04)
-    ),
+    "Koehler, 6 and 16; all lose 20% of fixations": design("koehler", (6, 16), 10) | {"both": 0.2},
 }
 DECODED = {
     "Koehler, 11 and 11": design("koehler", (11, 11), 20),
@@ -251,7 +249,6 @@ def held_out(folder):
 def evaluate_some(folder, seed, n_images):
     data, train = held_out(folder)
     chosen = np.random.default_rng(seed).choice(list(data.stimuli), n_images, replace=False)
-    # A smaller training set makes no other centre bias for any one run.
     train = train.select(stimulus=list(train.stimuli)[:20])
     table = sp.evaluate("default", data.select(stimulus=chosen), train=train, n_jobs=1)
     return table.set_index(["model", "metric"])

@@ -97,7 +97,7 @@ def test_a_small_group_with_little_data_differs_no_more_often(design):
 
 
 def test_a_small_noisy_group_with_plenty_of_data_differs_no_more_often():
-    """The people differ, so weighing them by their data alone would hide the small group's noise."""
+    """The people differ, so weighing them by their data alone would hide the group's noise."""
 
     def p_value(seed):
         rng = np.random.default_rng(seed)

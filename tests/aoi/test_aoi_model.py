@@ -8,7 +8,6 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy.spatial.distance import mahalanobis
 from scipy.stats import multivariate_normal
-from scipy.stats import multivariate_normal
 
 import scanpath as sp
 from scanpath.aoi import _selection

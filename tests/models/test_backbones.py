@@ -7,6 +7,7 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 import scanpath as sp
+from scanpath.cli import main
 from scanpath.models import DeepFeatures
 from scanpath.models._gaze import _deep
 from scanpath.models._load import needs_backbone
@@ -160,3 +161,16 @@ def test_a_version_1_model_and_its_children_keep_imagenets_normalisation(tmp_pat
         assert_array_equal(saliency(same), saliency(model))
     assert_array_equal(saliency(fitted(features, init=old)), saliency(fitted(then, init=model)))
     assert not np.array_equal(saliency(fitted(features)), saliency(model))
+
+
+@pytest.mark.parametrize("command", ["predict study/images/b.png", "evaluate study"])
+def test_commands_open_the_backbone_that_the_user_names(command, tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    backbone(tmp_path / "vit")
+    fitted(DeepFeatures("vit", n_patches=15)).save("model.npz")
+    stimulus = sp.Stimulus("b", 40, 24, 8, image=255 - IMAGE)
+    sp.io.write_study(sp.GazeData.from_paths([[(5, 5), (30, 9)]] * 2, stimulus), "study")
+    for options, status in ([], "2"), (["--backbone", "vit"], "0"):
+        with pytest.raises(SystemExit, match=status):
+            main([*command.split(), "-m", "model.npz", *options])
+    assert "as --backbone" in capsys.readouterr().err

@@ -127,22 +127,28 @@ def compare(
         _report_gaps(table[[test is None for test in tests]], pairs, names)
         spoiled = _spoiled_by_loss(design, pairs, names)
         table.loc[spoiled, ["ci_low", "ci_high"]] = np.nan
-        return _with_p_values(table, dict(itertools.compress(enumerate(tests), ~spoiled)), counts)
+        return _with_p_values(
+            table, dict(itertools.compress(enumerate(tests), ~spoiled)), counts, n_jobs
+        )
 
 
 def _with_p_values(
-    table: pd.DataFrame, tests: dict[int, Test | None], counts: list[int]
+    table: pd.DataFrame, tests: dict[int, Test | None], counts: list[int], n_jobs: int | None
 ) -> pd.DataFrame:
     """`tests` is by row."""
     p, raw, least = np.full((3, len(table)), np.nan)
     n_run = np.zeros(len(table), np.intp)
-    for rows in table.groupby("metric").indices.values():
+
+    def correct(rows: Indices) -> None:
         if family := {row: test for row in rows if (test := tests.get(row))}:
             settle(list(family.values()), counts)
             for row, test in family.items():
                 raw[row], least[row], n_run[row] = test.p_value, test.least, test.count
             p[rows] = holm(raw[rows])
             least[rows] = np.minimum(least[rows] * len(family), p[rows])
+
+    families = list(table.groupby("metric").indices.values())
+    list(parallel_map(correct, families, n_jobs=n_jobs, local=True))
     values = pd.DataFrame({"p_value": p, "p_uncorrected": raw, "p_least": least})
     parts = table.loc[:, :"ci_high"], values, table.loc[:, "within_a":]
     return pd.concat(parts, axis=1).assign(n_permutations=n_run)

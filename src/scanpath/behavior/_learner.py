@@ -1,7 +1,6 @@
 """The estimator that learns behaviours and a policy."""
 
 import os
-import warnings
 from collections.abc import Mapping
 from dataclasses import asdict
 from typing import Any, Self
@@ -12,7 +11,7 @@ from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_is_fitted
 
 from .._checks import RandomState, check_array, check_float, check_int, check_random_state, listing
-from .._errors import InputError, ScanpathWarning
+from .._errors import InputError, warn
 from .._parallel import parallel_map, serial_blas
 from .._progress import Progress, track
 from ..data._labels import as_text
@@ -152,17 +151,15 @@ class BehaviorLearner(BaseEstimator):
         self.start_ = np.bincount(rows.state) / len(rows.state)
         self._solve()
         if self.adapt and self.n_behaviors_ == 1:
-            warnings.warn(
+            warn(
                 "No difference between the clips was found to matter, so the policy ignores them. "
                 "If one should, log more decisions or try other features.",
-                ScanpathWarning,
                 stacklevel=2,
             )
         if n_untried := (~tried(self.outcomes_, len(rows.states), len(rows.actions))).sum():
-            warnings.warn(
+            warn(
                 f"{n_untried:,} pairs of a state and an action were never tried. The policy does "
                 "not choose them.",
-                ScanpathWarning,
                 stacklevel=2,
             )
         return self

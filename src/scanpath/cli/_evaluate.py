@@ -2,13 +2,14 @@
 
 import dataclasses
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Option
 
 from .._errors import InputError
 from ._options import (
     Anonymize,
+    Backbone,
     Checkpoint,
     Folder,
     Jobs,
@@ -52,6 +53,7 @@ def evaluate(
         bool, Option("--winner-take-all", help="Make scanpaths from each model's map.")
     ] = False,
     allow_seen: Annotated[bool, Option("--allow-seen", help="Score training images too.")] = False,
+    backbone: Backbone = None,
     seed: Seed = 0,
     checkpoint: Checkpoint = None,
     n_jobs: Jobs = None,
@@ -76,7 +78,7 @@ def evaluate(
     data, train = _divide(study, cv)
     with checkpoint_folder(checkpoint, output / "checkpoint") as kept:
         result = assess(
-            models,
+            _with_backbone(models, backbone) if backbone else models,
             data,
             train=train,
             cv=cv,
@@ -100,6 +102,18 @@ def evaluate(
     else:
         show_scores(result)
         print(f"Scored on {len(result.data.stimuli):,} images. Open {files[0]} for the intervals.")
+
+
+def _with_backbone(models: list[str], backbone: str) -> dict[str, Any]:
+    """The models by name, with those opened that must be told their backbone."""
+    from ..evaluation._entrants import name_models
+    from ..models._load import load_model, needs_backbone
+
+    def opened(model: str) -> Any:
+        needy = model.lower().endswith(".npz") and needs_backbone(model)
+        return load_model(model, backbone=backbone) if needy else model
+
+    return {name: opened(model) for name, model in name_models(models).items()}
 
 
 def _model_files(path: Path) -> list[Path]:

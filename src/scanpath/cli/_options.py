@@ -24,6 +24,7 @@ Jobs = Annotated[int | None, Option("--n-jobs", "-j", help="Threads.  [default: 
 Seed = Annotated[int, Option(min=0, help="Seed for the random numbers.")]
 Scale = Annotated[float, Option(help="Radius of a fitted AOI, in standard deviations.")]
 Device = Annotated[str | None, Option(help="A torch device for deep features, such as cuda.")]
+Backbone = Annotated[str | None, Option(help="Hub name or folder of a deep model's backbone.")]
 Folder = Annotated[Path, Option("--output", "-o", help="Folder for the results.")]
 Anonymize = Annotated[
     bool, Option("--anonymize", help="Replace the observers' names by codes in what is written.")

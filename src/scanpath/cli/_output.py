@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 
 # How the library's advice is spelled on the command line.
 _KEYWORDS = (
-    "images|encoding|task|cv|(?:image|screen)_size|first_fixation|pixels_per_degree|placement|"
+    "backbone|images|encoding|task|cv|(?:image|screen)_size|first_fixation|pixels_per_degree|placement|"
     "checkpoint|horizon|origin|design|sheet|at_onset|min_duration_ms|screen_width_cm|distance_cm"
 )
 _SPELLINGS: dict[str, Any] = {

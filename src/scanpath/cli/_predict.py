@@ -10,7 +10,7 @@ from typer import Argument, Option
 
 from .._errors import InputError
 from .._progress import track
-from ._options import Device, Folder, Jobs, Json, Overwrite, PixelsPerDegree, Quiet, Seed
+from ._options import Backbone, Device, Folder, Jobs, Json, Overwrite, PixelsPerDegree, Quiet, Seed
 from ._output import note, save_picture, show_json
 
 if TYPE_CHECKING:
@@ -33,6 +33,7 @@ def predict(
     n_fixations: Annotated[int, Option(help="Per scanpath.")] = 10,
     pictures: Annotated[bool, Option(help="Draw the saliency and the scanpaths.")] = True,
     maps: Annotated[bool, Option(help="Save each saliency map as a .npy array.")] = False,
+    backbone: Backbone = None,
     device: Device = None,
     seed: Seed = 0,
     n_jobs: Jobs = None,
@@ -64,7 +65,7 @@ def predict(
         inputs=[*sources, model],
         overwrite=overwrite,
     )
-    predictor = load_model(model, device=device).set_params(n_jobs=n_jobs)
+    predictor = load_model(model, backbone=backbone, device=device).set_params(n_jobs=n_jobs)
     for _ in parallel_map(lambda source: load_image(source).shape, sources, n_jobs=n_jobs):
         pass  # a damaged file is reported before any work is done
 

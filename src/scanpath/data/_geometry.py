@@ -1,10 +1,9 @@
 """Viewing geometry: how many pixels make a degree of visual angle."""
 
 import math
-import warnings
 
 from .._checks import check_float
-from .._errors import ScanpathWarning
+from .._errors import warn
 
 ASSUMED_DEGREES = 30
 
@@ -45,9 +44,8 @@ def assumed_pixels_per_degree(size: tuple[int, int]) -> float:
 
 def warn_assumed_geometry(what: str, stacklevel: int = 3) -> None:
     """Say that the geometry of `what` was assumed."""
-    warnings.warn(
+    warn(
         f"No viewing geometry is given for {what}, so the longer side is taken as "
         f"{ASSUMED_DEGREES} degrees. Pass pixels_per_degree= to set it.",
-        ScanpathWarning,
         stacklevel=stacklevel,
     )

@@ -1,7 +1,6 @@
 """The one entry point for reading gaze data."""
 
 import json
-import warnings
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -11,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from .._checks import listing
-from .._errors import InputError, ScanpathWarning
+from .._errors import InputError, warn
 from ..data import GazeData, Reading
 from ..data._gaze import DEFAULT_TASK, GAP, KEYS, MEASURES, NO_POSITION, Scanpaths
 from ..data._geometry import warn_assumed_geometry
@@ -292,6 +291,6 @@ def _warn(data: GazeData, left_out: Mapping[str, int], notes: list[str]) -> None
             f"{sizeless[0].width}x{sizeless[0].height}. Pass image_size= or images= to set it."
         )
     for note in dict.fromkeys(notes):
-        warnings.warn(note, ScanpathWarning, stacklevel=3)
+        warn(note, stacklevel=3)
     if n := sum(stimulus.geometry_assumed for stimulus in stimuli):
         warn_assumed_geometry(f"{n:,} of {len(stimuli):,} stimuli", stacklevel=4)

@@ -37,11 +37,15 @@ def between_groups(points: Floats, weights: Floats, groups: Indices, n_groups: i
             own, firsts = np.unique(groups[rows], return_index=True)
             sums[own[:, None], present] += np.add.reduceat(reached, firsts)
         return sums
-    lattice = _Lattice(points)
-    for plane in lattice.planes(weights.astype(np.float32), groups, n_groups):
+    # In this order, the points that reach a plane lie side by side in memory.
+    order = np.lexsort((groups, *np.floor(points[:, -3::-1] / _SPACING).T))
+    lattice = _Lattice(points[order])
+    for plane in lattice.planes(weights[order].astype(np.float32), groups[order], n_groups):
         flat = plane.maps.reshape(len(plane.groups), -1)
         flat = flat.compress(flat.any(axis=0), axis=1)
-        sums[np.ix_(plane.groups, plane.groups)] += flat @ flat.T
+        rows = np.zeros((len(flat), n_groups), np.float32)
+        rows[:, plane.groups] = flat @ flat.T
+        sums[plane.groups] += rows
     return sums
 
 

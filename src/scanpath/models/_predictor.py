@@ -3,7 +3,6 @@
 import copy
 import dataclasses
 import os
-import warnings
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
@@ -15,7 +14,7 @@ from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_is_fitted
 
 from .._checks import check_array, check_choice, listing
-from .._errors import InputError, ScanpathWarning
+from .._errors import InputError, warn
 from .._parallel import parallel_map, serial_blas
 from .._progress import Progress
 from ..data import (
@@ -241,5 +240,5 @@ def usable_views(data: GazeData, needs_images: bool) -> list[GazeData]:
             f"{len(views) - len(usable):,} stimulus-task pairs with no fixation on the image"
         )
     if notes:
-        warnings.warn(f"Skipped {' and '.join(notes)}.", ScanpathWarning, stacklevel=3)
+        warn(f"Skipped {' and '.join(notes)}.", stacklevel=3)
     return usable

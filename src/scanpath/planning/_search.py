@@ -1,13 +1,12 @@
 """Heuristic search value iteration (Smith & Simmons 2005), with bounds that always hold."""
 
-import warnings
 from collections.abc import Callable
 from time import perf_counter
 
 import numpy as np
 
 from .. import _ext
-from .._errors import ScanpathWarning
+from .._errors import warn
 from ._arrays import parts
 from ._bounds import FirstBounds
 from ._policy import Policy
@@ -48,7 +47,7 @@ def search(
     while not converged() and perf_counter() < deadline:
         if sum(layer.n_bytes for layer in layers) > MAX_BYTES:
             message = f"The search stopped early, as its bounds fill {MAX_BYTES >> 20:,} MiB."
-            warnings.warn(message, ScanpathWarning, stacklevel=3)
+            warn(message, stacklevel=3)
             break
         slack, depth, varies = _AIM * (upper - lower), 0, rng.random() < _RANDOM
         while depth + 1 < deepest and perf_counter() < deadline:

@@ -2,7 +2,6 @@
 
 import math
 import re
-import warnings
 from array import array
 from collections import defaultdict
 from dataclasses import dataclass, field
@@ -10,7 +9,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..._errors import InputError, ScanpathWarning
+from ..._errors import InputError, warn
 from .._options import Options
 from .._samples import detect, rough_pixels_per_degree
 from .._table import Table
@@ -187,10 +186,9 @@ class _Parser:
         if len(values) == len(self.labels):
             self.described("DATA").variables |= dict(zip(self.labels, values, strict=True))
         elif self.labels:
-            warnings.warn(
+            warn(
                 f"{self.source}: some TRIAL_VAR_DATA messages do not have one value for each of "
                 "TRIAL_VAR_LABELS, so those trials' variables are blank. Give them with design=.",
-                ScanpathWarning,
                 stacklevel=1,
             )
 

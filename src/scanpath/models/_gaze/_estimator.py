@@ -1,7 +1,6 @@
 """The next-fixation model as an estimator."""
 
 import os
-import warnings
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -11,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..._checks import RandomState, check_array, check_choice, check_float, check_int, fixed_seed
-from ..._errors import InputError, ScanpathWarning
+from ..._errors import InputError, warn
 from ..._parallel import parallel_map
 from ..._progress import Progress
 from ...data import GazeData, Stimulus, only_stimulus
@@ -175,10 +174,9 @@ class GazePredictor(Predictor):
             names.sort(key=inherited.__getitem__)
             n_held = min(n_held, len(names) - sum(inherited.values()))
         elif self.init == "auto" and isinstance(self.features, DeepFeatures):
-            warnings.warn(
+            warn(
                 "No shipped weights are known for this backbone, so training starts from nothing. "
                 'If it is a copy of the default one, set init to "deep".',
-                ScanpathWarning,
                 stacklevel=3,
             )
         held = set(names[:n_held])
