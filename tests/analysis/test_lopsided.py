@@ -55,6 +55,11 @@ def test_similarities_are_sums_over_all_fixations(rng):
     )
 
 
+def test_threads_on_one_image_change_nothing(rng):
+    data = read(template(rng, 6, 400, 4))
+    pd.testing.assert_frame_equal(*(sp.compare(data, n_jobs=n) for n in (1, 2)), check_exact=True)
+
+
 def test_similarities_of_the_blind_spot_study(real_data):
     check_similarities(sp.read(real_data / "studies/blindspot_faces.csv"), "culture")
 

@@ -105,7 +105,7 @@ def compare(
         fixations, stimulus = design.fixations.take(scene), design.stimulus_of(scene)
         has_aois = labeling is not None and labeling.counts[design.scanpaths[scene]].all()
         codes = labeling.codes if labeling and has_aois else None
-        settings = metrics, codes, durations, bandwidth
+        settings = metrics, codes, durations, bandwidth, 1 if scenes[1:] else n_jobs
         return scene, cells, _similarity.similarities(fixations, cells, stimulus, *settings)
 
     names = _similarity.expand(metrics)

@@ -41,6 +41,7 @@ def similarities(
     aois: Indices | None,
     durations: Floats,
     bandwidth: float,
+    n_jobs: int | None,
 ) -> Sums:
     """`cells` numbers each scanpath's cell, in order.
 
@@ -51,10 +52,10 @@ def similarities(
     places = fixations.points / (2 * bandwidth * stimulus.pixels_per_degree)
     owners = fixations.spread(np.arange(len(cells)))
     if "spatial" in metrics:
-        layers["spatial"][:] = _closeness(places, owners, cells)
+        layers["spatial"][:] = _closeness(places, owners, cells, n_jobs)
     if "saccades" in metrics:
         ends = np.hstack([np.roll(places, 1, axis=0), places])[fixations.follows]
-        layers["saccades"][:] = _closeness(ends, owners[fixations.follows], cells)
+        layers["saccades"][:] = _closeness(ends, owners[fixations.follows], cells, n_jobs)
     step = max(_PAIRS_AT_ONCE // len(cells), 1)
     starts = cells.searchsorted(np.arange(n_cells))
     for first in while_wanted(range(0, len(cells), step)) if set(metrics) - set(LOSS_PROOF) else ():
@@ -68,14 +69,16 @@ def similarities(
     return Sums(*np.stack(list(layers.values()), axis=1))
 
 
-def _closeness(points: Floats, owners: Indices, cells: Indices) -> tuple[Floats, Floats]:
+def _closeness(
+    points: Floats, owners: Indices, cells: Indices, n_jobs: int | None
+) -> tuple[Floats, Floats]:
     """Two scanpaths' similarity is the mean of exp(-d²) over the pairs of their points.
 
     Its expectation depends neither on the scanpaths' lengths nor on anything fitted to the study.
     """
     lengths = np.bincount(owners, minlength=len(cells))
     n_scored = np.bincount(cells, lengths > 0).astype(np.float64)
-    sums = between_groups(points, 1 / lengths[owners], cells[owners], len(n_scored))
+    sums = between_groups(points, 1 / lengths[owners], cells[owners], len(n_scored), n_jobs)
     return sums, np.outer(n_scored, n_scored)
 
 

@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from scipy.spatial.distance import cdist
 
 from .. import _ext
-from .._parallel import while_wanted
+from .._parallel import parallel_map, while_wanted
 from ._paths import Floats, Indices
 
 Singles = NDArray[np.float32]
@@ -26,7 +26,9 @@ _PAIRS_AT_ONCE = 2**18
 _PER_PAIR, _PER_PLANE, _PER_BUMP, _PER_NODE, _PER_PRODUCT = 5, 6e4, 50, 0.2, 0.01
 
 
-def between_groups(points: Floats, weights: Floats, groups: Indices, n_groups: int) -> Floats:
+def between_groups(
+    points: Floats, weights: Floats, groups: Indices, n_groups: int, n_jobs: int | None = 1
+) -> Floats:
     """(n_groups, n_groups) sums of the pairs' closeness times both weights. `groups` is sorted."""
     sums = np.zeros((n_groups, n_groups))
     if _pairs_are_quicker(points, n_groups):
@@ -39,14 +41,19 @@ def between_groups(points: Floats, weights: Floats, groups: Indices, n_groups: i
         return sums
     # In this order, the points that reach a plane lie side by side in memory.
     order = np.lexsort((groups, *np.floor(points[:, -3::-1] / _SPACING).T))
-    lattice = _Lattice(points[order])
-    for plane in lattice.planes(weights[order].astype(np.float32), groups[order], n_groups):
-        flat = plane.maps.reshape(len(plane.groups), -1)
-        flat = flat.compress(flat.any(axis=0), axis=1)
-        rows = np.zeros((len(flat), n_groups), np.float32)
-        rows[:, plane.groups] = flat @ flat.T
-        sums[plane.groups] += rows
-    return sums
+    lattice = _Lattice(points[order], weights[order], groups[order], n_groups)
+
+    def within(slab: _Slab) -> Floats:
+        sums = np.zeros((n_groups, n_groups))
+        for plane in lattice.planes(slab):
+            flat = plane.maps.reshape(len(plane.groups), -1)
+            flat = flat.compress(flat.any(axis=0), axis=1)
+            rows = np.zeros((len(flat), n_groups), np.float32)
+            rows[:, plane.groups] = flat @ flat.T
+            sums[plane.groups] += rows
+        return sums
+
+    return sum(parallel_map(within, list(lattice.slabs()), n_jobs=n_jobs, local=True), sums)
 
 
 def to_others(points: Floats, owners: Indices, groups: Indices, n_groups: int) -> Floats:
@@ -68,8 +75,9 @@ def _pair_by_pair(points: Floats, groups: Indices, n_groups: int, owners: Indice
 
 
 def _to_all(points: Floats, groups: Indices, n_groups: int) -> Floats:
-    lattice, sums = _Lattice(points), np.zeros((len(points), n_groups))
-    for plane in lattice.planes(np.ones(len(points), np.float32), groups, n_groups):
+    lattice = _Lattice(points, np.ones(len(points)), groups, n_groups)
+    sums = np.zeros((len(points), n_groups))
+    for plane in lattice.planes():
         found = np.empty((len(plane.members), len(plane.groups)))
         _ext.lattice.gather(*lattice.in_plane, plane.members, plane.heights, plane.maps, found)
         sums[plane.members[:, None], plane.groups] += found
@@ -95,6 +103,14 @@ def _pairs_are_quicker(points: Floats, n_groups: int) -> bool:
     return bool(n * n * _PER_PAIR <= on_lattice)
 
 
+class _Slab(NamedTuple):
+    """The points that reach one node on each of the first axes, and their bumps' heights there."""
+
+    n_axes: int
+    members: Indices
+    heights: Singles
+
+
 class _Plane(NamedTuple):
     """The points that reach a plane, their bumps' heights there, and a map for each group."""
 
@@ -105,7 +121,8 @@ class _Plane(NamedTuple):
 
 
 class _Lattice:
-    def __init__(self, points: Floats) -> None:
+    def __init__(self, points: Floats, weights: Floats, groups: Indices, n_groups: int) -> None:
+        self._weights, self._groups, self._n_groups = weights.astype(np.float32), groups, n_groups
         n_nodes, steps = _ext.lattice.N_NODES, points / _SPACING
         corners = np.floor(steps).astype(np.intp) - (n_nodes // 2 - 1)
         distances = (steps - corners).astype(np.float32)[..., None] - np.arange(n_nodes, dtype="f")
@@ -115,24 +132,27 @@ class _Lattice:
         padded = np.zeros((len(points), 2, _ext.lattice.ROW), np.float32)
         padded[..., :n_nodes] = self._bumps[:, -2:]
         self.in_plane = np.ascontiguousarray(self._corners[:, -2:]), padded
+        self._shape = self.in_plane[0].max(axis=0) + np.array([n_nodes, _ext.lattice.ROW])
+        self._whole = _Slab(0, np.arange(len(points)), np.ones(len(points), np.float32))
 
-    def planes(self, weights: Singles, groups: Indices, n_groups: int) -> Iterator[_Plane]:
-        shape = self.in_plane[0].max(axis=0) + np.array([_ext.lattice.N_NODES, _ext.lattice.ROW])
-        everyone = np.arange(len(weights)), np.ones(len(weights), np.float32)
-        for members, heights in while_wanted(self._slices(0, *everyone)):
-            own = groups[members]
-            present = np.bincount(own, minlength=n_groups) > 0
-            maps = np.zeros((present.sum(), *shape), np.float32)
-            planes = (present.cumsum() - 1)[own]
-            _ext.lattice.spread(*self.in_plane, members, heights, weights, planes, maps)
-            yield _Plane(members, heights, np.flatnonzero(present), maps)
+    def planes(self, slab: _Slab | None = None) -> Iterator[_Plane]:
+        n_axes, members, heights = slab or self._whole
+        if n_axes < self._corners.shape[1] - 2:
+            for part in while_wanted(self.slabs(slab)):
+                yield from self.planes(part)
+            return
+        own = self._groups[members]
+        present = np.bincount(own, minlength=self._n_groups) > 0
+        maps = np.zeros((present.sum(), *self._shape), np.float32)
+        planes = (present.cumsum() - 1)[own]
+        _ext.lattice.spread(*self.in_plane, members, heights, self._weights, planes, maps)
+        yield _Plane(members, heights, np.flatnonzero(present), maps)
 
-    def _slices(
-        self, axis: int, members: Indices, heights: Singles
-    ) -> Iterator[tuple[Indices, Singles]]:
-        """Fix each axis but the last two at each of its nodes in turn."""
+    def slabs(self, slab: _Slab | None = None) -> Iterator[_Slab]:
+        """Cut a slab at each node of its next axis, unless it is a plane already."""
+        axis, members, heights = slab = slab or self._whole
         if axis == self._corners.shape[1] - 2:
-            yield members, heights
+            yield slab
             return
         order = self._corners[members, axis].argsort(kind="stable")
         members, heights, n_nodes = members[order], heights[order], _ext.lattice.N_NODES
@@ -144,4 +164,4 @@ class _Lattice:
             near = slice(*corners.searchsorted([node - n_nodes, node], "right"))
             reached = bumps.take(places[near] + node)
             if (bright := reached > _FAINT).any():
-                yield from self._slices(axis + 1, members[near][bright], reached[bright])
+                yield _Slab(axis + 1, members[near][bright], reached[bright])
