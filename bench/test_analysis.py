@@ -30,13 +30,17 @@ def between_groups_in_numpy(points, members):
 
 
 @pytest.mark.parametrize("entrant", ["scanpath", "NumPy, pair by pair"])
-def test_closeness(race, faces, entrant):
+@pytest.mark.parametrize("n_copies", [1, 4])
+def test_closeness(race, faces, entrant, n_copies):
+    faces = pd.concat([faces] * n_copies).sort_values("subject", kind="stable")
     places = (faces[["x", "y"]].to_numpy() - 195) / 26
     ends, subjects = np.hstack([places[:-1], places[1:]]), pd.factorize(faces["subject"])[0][1:]
     ours = lambda: between_groups(ends, np.ones(len(ends)), subjects, 30)  # noqa: E731
     arrays = ends.astype(np.float32), np.eye(30, dtype=np.float32)[subjects]
     function = ours if entrant == "scanpath" else lambda: between_groups_in_numpy(*arrays)
-    sums = race("Closeness of 16,205 saccades, by observer", entrant, function, target=2, rounds=5)
+    sums = race(
+        f"Closeness of {len(ends):,} saccades, by observer", entrant, function, target=2, rounds=5
+    )
     np.testing.assert_allclose(sums, ours(), rtol=1e-3)
 
 

@@ -32,3 +32,12 @@ def gather(
     sums: NDArray[np.float64],
 ) -> None:
     """Fill `sums` (members, planes) with each plane's dot product with a bump times its height."""
+
+def pack(rows: _Singles, scratch: _Indices) -> int:
+    """Close up the columns of non-negative `rows` over empty stretches, and return their number.
+
+    A last part of under ROW columns may be dropped. `scratch` is as long as a row.
+    """
+
+def add_block(block: _Singles, places: _Indices, sums: NDArray[np.float64]) -> None:
+    """Add a square block to the rows and columns of `sums` that `places` lists."""

@@ -1,6 +1,6 @@
 """Small separable bumps, added to planes and read back from them."""
 
-from scanpath._ext.simd cimport VF_LANES, load, store, vf, vf_all, vf_sum
+from scanpath._ext.simd cimport VF_LANES, load, store, vf, vf_all, vf_max, vf_sum
 
 cpdef enum:
     N_NODES = 10
@@ -63,3 +63,34 @@ def gather(
                         )
                     total = total + column * load(&bumps[i, 1, v * VF_LANES])
                 sums[m, plane] = heights[m] * vf_sum(total)
+
+
+def pack(
+    float[:, ::1] rows,  # in and out
+    Py_ssize_t[::1] scratch,  # out
+):
+    cdef Py_ssize_t n_blocks = rows.shape[1] // VF_LANES, n = 0, block, i, k
+    cdef vf highest
+    with nogil:
+        for block in range(n_blocks):
+            highest = vf_all(0)
+            for i in range(rows.shape[0]):
+                highest = vf_max(highest, load(&rows[i, block * VF_LANES]))
+            scratch[n] = block * VF_LANES
+            n += vf_sum(highest) > 0
+        for i in range(rows.shape[0]):
+            for k in range(n):
+                store(&rows[i, k * VF_LANES], load(&rows[i, scratch[k]]))
+    return n * VF_LANES
+
+
+def add_block(
+    const float[:, ::1] block,  # in
+    const Py_ssize_t[::1] places,  # in
+    double[:, ::1] sums,  # in and out
+):
+    cdef Py_ssize_t i, j
+    with nogil:
+        for i in range(places.shape[0]):
+            for j in range(places.shape[0]):
+                sums[places[i], places[j]] += block[i, j]

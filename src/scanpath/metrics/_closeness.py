@@ -20,7 +20,7 @@ from ._paths import Floats, Indices
 Singles = NDArray[np.float32]
 
 _SPACING = 0.5
-_FAINT = 1e-6
+_FAINT = 3e-6
 _PAIRS_AT_ONCE = 2**18
 # In nanoseconds, to choose the quicker way.
 _PER_PAIR, _PER_PLANE, _PER_BUMP, _PER_NODE, _PER_PRODUCT = 5, 6e4, 50, 0.2, 0.01
@@ -41,16 +41,16 @@ def between_groups(
         return sums
     # In this order, the points that reach a plane lie side by side in memory.
     order = np.lexsort((groups, *np.floor(points[:, -3::-1] / _SPACING).T))
-    lattice = _Lattice(points[order], weights[order], groups[order], n_groups)
+    lattice = _Lattice(points[order], weights[order], groups[order])
 
     def within(slab: _Slab) -> Floats:
         sums = np.zeros((n_groups, n_groups))
         for plane in lattice.planes(slab):
             flat = plane.maps.reshape(len(plane.groups), -1)
-            flat = flat.compress(flat.any(axis=0), axis=1)
-            rows = np.zeros((len(flat), n_groups), np.float32)
-            rows[:, plane.groups] = flat @ flat.T
-            sums[plane.groups] += rows
+            flat = flat[:, : _ext.lattice.pack(flat, np.empty(flat.shape[1], np.intp))]
+            # For few rows, BLAS's general product is twice as fast as its symmetric one.
+            products = flat @ (flat.copy() if len(flat) < 64 else flat).T
+            _ext.lattice.add_block(products, plane.groups, sums)
         return sums
 
     return sum(parallel_map(within, list(lattice.slabs()), n_jobs=n_jobs, local=True), sums)
@@ -58,7 +58,7 @@ def between_groups(
 
 def to_others(points: Floats, owners: Indices, groups: Indices, n_groups: int) -> Floats:
     """(n_points, n_groups) sums of each point's closeness to a group's points of other owners."""
-    if _pairs_are_quicker(points, n_groups):
+    if _pairs_are_quicker(points, n_groups, 1 + len(np.unique(owners))):
         return _pair_by_pair(points, groups, n_groups, owners)
     sums, order = _to_all(points, groups, n_groups), owners.argsort(kind="stable")
     for own in np.split(order, np.flatnonzero(np.diff(owners[order])) + 1):
@@ -75,7 +75,7 @@ def _pair_by_pair(points: Floats, groups: Indices, n_groups: int, owners: Indice
 
 
 def _to_all(points: Floats, groups: Indices, n_groups: int) -> Floats:
-    lattice = _Lattice(points, np.ones(len(points)), groups, n_groups)
+    lattice = _Lattice(points, np.ones(len(points)), groups)
     sums = np.zeros((len(points), n_groups))
     for plane in lattice.planes():
         found = np.empty((len(plane.members), len(plane.groups)))
@@ -93,12 +93,13 @@ def _pairs(points: Floats) -> Iterator[tuple[slice, Floats]]:
         yield slice(first, first + step), np.exp(squares, out=squares)
 
 
-def _pairs_are_quicker(points: Floats, n_groups: int) -> bool:
+def _pairs_are_quicker(points: Floats, n_groups: int, n_lattices: int = 1) -> bool:
     n, n_nodes = len(points), _ext.lattice.N_NODES
     if n * n * _PER_PAIR <= _PER_PLANE * n_nodes:
         return True
     sides = np.ptp(points, axis=0) / _SPACING + n_nodes
-    per_plane = _PER_PLANE + sides[-2:].prod() * n_groups * (_PER_NODE + n_groups * _PER_PRODUCT)
+    per_node = n_groups * (_PER_NODE + n_groups * _PER_PRODUCT)
+    per_plane = n_lattices * _PER_PLANE + sides[-2:].prod() * per_node
     on_lattice = sides[:-2].prod() * per_plane + n * n_nodes ** len(sides[:-2]) * _PER_BUMP
     return bool(n * n * _PER_PAIR <= on_lattice)
 
@@ -121,8 +122,8 @@ class _Plane(NamedTuple):
 
 
 class _Lattice:
-    def __init__(self, points: Floats, weights: Floats, groups: Indices, n_groups: int) -> None:
-        self._weights, self._groups, self._n_groups = weights.astype(np.float32), groups, n_groups
+    def __init__(self, points: Floats, weights: Floats, groups: Indices) -> None:
+        self._weights, self._groups = weights.astype(np.float32), groups
         n_nodes, steps = _ext.lattice.N_NODES, points / _SPACING
         corners = np.floor(steps).astype(np.intp) - (n_nodes // 2 - 1)
         distances = (steps - corners).astype(np.float32)[..., None] - np.arange(n_nodes, dtype="f")
@@ -132,7 +133,9 @@ class _Lattice:
         padded = np.zeros((len(points), 2, _ext.lattice.ROW), np.float32)
         padded[..., :n_nodes] = self._bumps[:, -2:]
         self.in_plane = np.ascontiguousarray(self._corners[:, -2:]), padded
-        self._shape = self.in_plane[0].max(axis=0) + np.array([n_nodes, _ext.lattice.ROW])
+        # A spare row ends each map, which `pack` may cut short.
+        rows, columns = self.in_plane[0].max(axis=0).tolist()
+        self._shape = rows + n_nodes + 1, columns + _ext.lattice.ROW
         self._whole = _Slab(0, np.arange(len(points)), np.ones(len(points), np.float32))
 
     def planes(self, slab: _Slab | None = None) -> Iterator[_Plane]:
@@ -141,12 +144,14 @@ class _Lattice:
             for part in while_wanted(self.slabs(slab)):
                 yield from self.planes(part)
             return
-        own = self._groups[members]
-        present = np.bincount(own, minlength=self._n_groups) > 0
-        maps = np.zeros((present.sum(), *self._shape), np.float32)
-        planes = (present.cumsum() - 1)[own]
+        own = self._groups.take(members)
+        present = np.bincount(own).nonzero()[0]
+        maps = np.zeros((len(present), *self._shape), np.float32)
+        positions = np.empty(present[-1] + 1, np.intp)
+        positions[present] = np.arange(len(present))
+        planes = positions.take(own)
         _ext.lattice.spread(*self.in_plane, members, heights, self._weights, planes, maps)
-        yield _Plane(members, heights, np.flatnonzero(present), maps)
+        yield _Plane(members, heights, present, maps)
 
     def slabs(self, slab: _Slab | None = None) -> Iterator[_Slab]:
         """Cut a slab at each node of its next axis, unless it is a plane already."""
@@ -160,8 +165,9 @@ class _Lattice:
         bumps = self._bumps[members, axis] * heights[:, None]
         # A point's height at a node is at its own place in this, plus the node.
         places = np.arange(len(members)) * n_nodes - corners
-        for node in range(corners[0], corners[-1] + n_nodes):
-            near = slice(*corners.searchsorted([node - n_nodes, node], "right"))
-            reached = bumps.take(places[near] + node)
-            if (bright := reached > _FAINT).any():
-                yield _Slab(axis + 1, members[near][bright], reached[bright])
+        nodes = np.arange(corners[0], corners[-1] + n_nodes)
+        bounds = corners.searchsorted([nodes - n_nodes, nodes], "right").tolist()
+        for node, first, end in zip(nodes.tolist(), *bounds, strict=True):
+            reached = bumps.take(places[first:end] + node)
+            if len(bright := (reached > _FAINT).nonzero()[0]):
+                yield _Slab(axis + 1, members[first:end].take(bright), reached.take(bright))
