@@ -255,14 +255,14 @@ def evaluate_some(folder, seed, n_images):
 
 
 def evaluate(folder):
-    """The intervals' coverage of the score on all 140 held-out images: the mean and the least"""
+    """The intervals' coverage of the score on all 140 held-out images: the mean and the three least"""
     truth = quietly(evaluate_some, folder, 0, 140)["value"]
     for n_images in (3, 5, 10):
         results = repeat(evaluate_some, range(N_FEWER), folder=folder, n_images=n_images)
         results = results[results["ci_high"] - results["ci_low"] > 1e-9]
         covered = truth[results.index].between(results["ci_low"], results["ci_high"])
         shares = covered.groupby(level=[0, 1]).mean().sort_values()
-        print(f"| {n_images} | {shares.mean():.1%} | {shares.iloc[0]:.1%} {shares.index[0]} |")
+        print(f"| {n_images} | {shares.mean():.1%} | {shares[:3].round(3).to_dict()} |", flush=True)
 
 
 if __name__ == "__main__":

@@ -11,13 +11,14 @@ from ..analysis._fixations import Floats
 FEWEST_IMAGES = 3
 
 
-def mean_interval(estimates: Floats) -> tuple[float, float, float]:
+def mean_interval(estimates: Floats, metric: str = "") -> tuple[float, float, float]:
     """The value, and Student's interval, made longer on the side to which the images are skewed."""
     value, others = estimates[0], estimates[1:][~np.isnan(estimates[1:])]
     if (n := len(others)) < FEWEST_IMAGES:
         return value, np.nan, np.nan
     pulls, t = others.mean() - others, stdtrit(n - 1, 0.975)
-    error = np.sqrt((n - 1) * pulls.var())
+    # In shuffled AUC, an image also lends its fixations to the others, which adds as much again.
+    error = np.sqrt((n - 1) * pulls.var() * (2 if metric == "shuffled_auc" else 1))
     skew = (pulls**3).mean() / max(pulls.std() ** 3, 1e-300)
     shift = skew * (2 * t**2 + 1) / (6 * np.sqrt(n))  # Johnson (1978)
     return value, value - (t - min(shift, 0)) * error, value + (t + max(shift, 0)) * error

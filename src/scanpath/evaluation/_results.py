@@ -78,7 +78,7 @@ class Evaluation:
         models = [check_choice(name, model, names) for name, model in (("a", a), ("b", b))]
         estimates = _means(self.images)
         shared = [m for m in METRICS if all((model, m) in estimates for model in models)]
-        rows = [(m, *mean_interval(estimates[a, m] - estimates[b, m])) for m in shared]
+        rows = [(m, *mean_interval(estimates[a, m] - estimates[b, m], m)) for m in shared]
         return pd.DataFrame(rows, columns=["metric", "value", "ci_low", "ci_high"])
 
     def tables(self) -> dict[str, pd.DataFrame]:
@@ -101,7 +101,7 @@ def summarize(
 
     def table(task: str | None) -> pd.DataFrame:
         own = images if task is None else images[images["task"] == task]
-        estimates = {key: mean_interval(means) for key, means in _means(own).items()}
+        estimates = {key: mean_interval(means, key[1]) for key, means in _means(own).items()}
         views = [s for s in scores if task in (None, design.levels[s.task])]
         for model in models:
             if drawn := [s for s in views if model in s.saccades]:
