@@ -255,7 +255,7 @@ def evaluate_some(folder, seed, n_images):
 
 
 def evaluate(folder):
-    """The intervals' coverage of the score on all 140 held-out images: the mean and the three least"""
+    """The intervals' coverage of the score on 140 held-out images: the mean and the three least"""
     truth = quietly(evaluate_some, folder, 0, 140)["value"]
     for n_images in (3, 5, 10):
         results = repeat(evaluate_some, range(N_FEWER), folder=folder, n_images=n_images)

@@ -5,7 +5,8 @@ import numpy as np
 import pytest
 from hypothesis import settings
 
-from scanpath import GazeData, Stimulus, _ext, _parallel
+from scanpath import GazeData, Stimulus, _ext
+from scanpath._execution import _threads
 
 settings.register_profile("seeded", derandomize=True, max_examples=30, deadline=None, database=None)
 settings.load_profile("seeded")
@@ -37,7 +38,7 @@ def build(request, monkeypatch):
 @pytest.fixture(params=[1, 2], ids=["1-thread", "2-threads"])
 def n_jobs(request, build, monkeypatch):
     """Runs a test on each build and thread count. Small inputs are made to use the threads."""
-    monkeypatch.setattr(_parallel, "_FEWEST_USEFUL", request.param)
+    monkeypatch.setattr(_threads, "_FEWEST_USEFUL", request.param)
     return request.param
 
 

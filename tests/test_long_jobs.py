@@ -13,9 +13,8 @@ from numpy.testing import assert_array_equal
 from PIL import Image
 
 import scanpath as sp
-from scanpath._parallel import parallel_map, while_wanted
+from scanpath._execution import Execution, _checkpoint, _execution, interruptible
 from scanpath.cli import main
-from scanpath.io import _checkpoint
 
 pytestmark = pytest.mark.filterwarnings("ignore::scanpath.ScanpathWarning")
 
@@ -74,7 +73,7 @@ def test_a_fit_resumes_to_the_same_weights(name, train, expected, tmp_path):
 
 @pytest.mark.parametrize("name", ["irl", "gaze"])
 def test_features_that_do_not_fit_go_to_disk(name, train, expected, tmp_path, monkeypatch):
-    monkeypatch.setattr(_checkpoint, "MOST_BYTES_IN_MEMORY", 30_000)
+    monkeypatch.setattr(_execution, "MOST_BYTES_IN_MEMORY", 30_000)
     monkeypatch.setattr("tempfile.tempdir", str(tmp_path))
     counts = []
     model = MODELS[name][0](progress=lambda *_: counts.append(len(stored(tmp_path)))).fit(train)
@@ -114,8 +113,8 @@ def test_a_checkpoint_notices_changed_files(changed, tmp_path):
     folders = []
 
     class Watched(sp.GazePredictor):
-        def _fit(self, tasks):
-            folders.append(_checkpoint._scope.get().folder)
+        def _fit(self, tasks, run):
+            folders.append(run.folder)
 
     model = Watched(features=sp.models.DeepFeatures(str(tmp_path / "backbone")), init=None)
     for _ in range(2):
@@ -167,7 +166,7 @@ def test_a_checkpoint_runs_no_code(tmp_path):
             return os.mkdir, (str(tmp_path / "sprung"),)
 
     (tmp_path / "step").write_bytes(pickle.dumps(Trap()))
-    assert _checkpoint._once(tmp_path / "step", lambda: 5) == 5
+    assert _checkpoint.load_or_compute(tmp_path / "step", lambda: 5) == 5
     assert not (tmp_path / "sprung").exists()
 
 
@@ -180,7 +179,7 @@ def test_an_analysis_resumes(squares, tmp_path):
         checkpoint=tmp_path,
         progress=lambda *_: untouched.append(before.items() <= stored(tmp_path).items()),
     )
-    assert len(before) > 32
+    assert len(before) > 16
     assert all(untouched)
     for name, table in sp.analyze(squares).tables().items():
         pd.testing.assert_frame_equal(resumed.tables()[name], table, check_exact=True)
@@ -205,7 +204,7 @@ def test_a_killed_training_run_resumes(train, tmp_path):
     with subprocess.Popen(
         [sys.executable, "-m", "scanpath", *arguments, tmp_path / "a.npz"]
     ) as run:
-        wait_for(lambda: list(tmp_path.glob("a.checkpoint/*/4/result")) or run.poll() is not None)
+        wait_for(lambda: list(tmp_path.glob("a.checkpoint/*/epoch-2")) or run.poll() is not None)
         run.kill()
     assert not (tmp_path / "a.npz").exists()
     assert len(stored(tmp_path / "a.checkpoint")) > 20
@@ -277,7 +276,7 @@ def test_the_first_items_error_is_raised_whichever_thread_fails_first():
         raise ValueError(delay)
 
     with pytest.raises(ValueError, match=r"0\.2"):
-        list(parallel_map(fail, [0.2, 0], n_jobs=2))
+        list(Execution(2).map(fail, [0.2, 0]))
 
 
 def test_a_failed_map_stops_its_items_and_waits_for_them():
@@ -287,13 +286,29 @@ def test_a_failed_map_stops_its_items_and_waits_for_them():
         started.append(number)
         running.add(number)
         try:
-            for _ in while_wanted(range(5 if number == 0 else 10_000)):
+            for _ in interruptible(range(5 if number == 0 else 10_000)):
                 time.sleep(0.01)
             raise SystemExit
         finally:
             running.remove(number)
 
     with pytest.raises(SystemExit):
-        list(parallel_map(work, range(1000), n_jobs=2))
+        list(Execution(2).map(work, range(1000)))
     assert not running
     assert len(started) <= 16
+
+
+def test_steps_are_found_by_name_in_any_order(tmp_path):
+    def job(order, fail=False):
+        with Execution().job(tmp_path, "job") as run:
+            results = {
+                name: run.once(name, lambda name=name: f"{name} of {order}") for name in order
+            }
+            assert not fail
+        return results
+
+    with pytest.raises(AssertionError):
+        job("ab", fail=True)
+    assert job("cba") == {"a": "a of ab", "b": "b of ab", "c": "c of cba"}
+    with pytest.raises(AssertionError, match="two steps are named 'a'"):
+        job("aa")

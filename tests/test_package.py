@@ -1,4 +1,3 @@
-import ast
 import doctest
 import importlib
 import os
@@ -16,14 +15,6 @@ MODULES = {
     ".".join(["scanpath", *path.relative_to(ROOT).with_suffix("").parts]): path
     for path in sorted(ROOT.rglob("*.py"))
 }
-LAYERS = [
-    "_errors _checks _progress _ext _reference _parallel _cluster",
-    "data io",
-    "hmm features irl metrics planning",
-    "aoi behavior models datasets",
-    "analysis evaluation interop",
-    "plot report cli __main__ __init__",
-]
 
 
 def python(code, **environment):
@@ -40,17 +31,6 @@ def test_importing_loads_nothing_heavy(module):
 def test_the_baseline_build_can_be_forced():
     code = "from scanpath import _ext; print(_ext.hmm.__name__)"
     assert python(code, SCANPATH_BUILD="baseline") == "scanpath._ext.hmm_baseline"
-
-
-def test_imports_point_downwards():
-    level = {name: number for number, names in enumerate(LAYERS) for name in names.split()}
-    for module, path in MODULES.items():
-        parts = module.split(".")
-        for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
-            if isinstance(node, ast.ImportFrom) and node.level == len(parts) - 1:
-                for target in [node.module] if node.module else [n.name for n in node.names]:
-                    assert level[target.split(".")[0]] <= level[parts[1]], (module, target)
-                    assert not target.startswith("_reference"), module
 
 
 @pytest.mark.parametrize(

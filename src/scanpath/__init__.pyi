@@ -1,44 +1,50 @@
-from . import analysis as analysis
-from . import aoi as aoi
-from . import behavior as behavior
-from . import data as data
-from . import datasets as datasets
-from . import evaluation as evaluation
-from . import features as features
-from . import hmm as hmm
-from . import interop as interop
-from . import io as io
-from . import irl as irl
-from . import metrics as metrics
-from . import models as models
-from . import planning as planning
-from . import plot as plot
-from . import report as report
-from ._errors import InputError as InputError
-from ._errors import ScanpathWarning as ScanpathWarning
-from .analysis import analyze as analyze
-from .analysis import cluster_observers as cluster_observers
-from .analysis import compare as compare
-from .analysis import consistency as consistency
-from .analysis import decode as decode
-from .analysis import task_influence as task_influence
-from .aoi import AOIModel as AOIModel
-from .aoi import aoi_table as aoi_table
-from .aoi import discover_aois as discover_aois
-from .aoi import load_aois as load_aois
-from .aoi import transition_table as transition_table
-from .data import GazeData as GazeData
-from .data import Stimulus as Stimulus
+from . import (
+    analysis as analysis,
+    aoi as aoi,
+    behavior as behavior,
+    data as data,
+    datasets as datasets,
+    evaluation as evaluation,
+    features as features,
+    hmm as hmm,
+    interop as interop,
+    io as io,
+    irl as irl,
+    metrics as metrics,
+    models as models,
+    planning as planning,
+    plot as plot,
+    report as report,
+)
+from ._errors import InputError as InputError, ScanpathWarning as ScanpathWarning
+from .analysis import (
+    analyze as analyze,
+    cluster_observers as cluster_observers,
+    compare as compare,
+    consistency as consistency,
+    decode as decode,
+    task_influence as task_influence,
+)
+from .aoi import (
+    AOIModel as AOIModel,
+    aoi_table as aoi_table,
+    discover_aois as discover_aois,
+    load_aois as load_aois,
+    transition_table as transition_table,
+)
+from .data import GazeData as GazeData, Stimulus as Stimulus
 from .evaluation import evaluate as evaluate
 from .io import read as read
-from .models import CenterBias as CenterBias
-from .models import CenterDistance as CenterDistance
-from .models import GazePredictor as GazePredictor
-from .models import HOGDetector as HOGDetector
-from .models import IttiKoch as IttiKoch
-from .models import Judd as Judd
-from .models import MaxEntIRL as MaxEntIRL
-from .models import OtherObservers as OtherObservers
-from .models import Renninger as Renninger
-from .models import Uniform as Uniform
-from .models import load_model as load_model
+from .models import (
+    CenterBias as CenterBias,
+    CenterDistance as CenterDistance,
+    GazePredictor as GazePredictor,
+    HOGDetector as HOGDetector,
+    IttiKoch as IttiKoch,
+    Judd as Judd,
+    MaxEntIRL as MaxEntIRL,
+    OtherObservers as OtherObservers,
+    Renninger as Renninger,
+    Uniform as Uniform,
+    load_model as load_model,
+)

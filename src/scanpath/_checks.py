@@ -111,3 +111,9 @@ def listing(values: Collection[Any], *, most: int = 8) -> str:
     """Quote the first few values for a message."""
     shown = ", ".join(repr(value) for value, _ in zip(values, range(most), strict=False))
     return shown if len(values) <= most else f"{shown} and {len(values) - most:,} more"
+
+
+def as_text(value: Any) -> str:
+    """Spell an identifier: 7, 7.0 and "7" are the same one."""
+    whole = isinstance(value, float | np.floating) and value.is_integer()
+    return str(int(value) if whole else value)

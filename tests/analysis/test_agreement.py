@@ -3,17 +3,16 @@ import itertools
 import numpy as np
 import pandas as pd
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
+from hypothesis import given, strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.metrics import roc_auc_score
 
 import scanpath as sp
 from scanpath._reference import align
 from scanpath.analysis import DesignError, agreement
-from scanpath.analysis._agreement_scores import expected_best
 from scanpath.aoi._leave_out import fit_without_each
-from scanpath.aoi._selection import Runs
+from scanpath.aoi._scores import expected_best
+from scanpath.aoi._selection import runs_of
 from scanpath.datasets import simulated_groups
 
 IMAGE = sp.Stimulus("a", 240, 180, 12)
@@ -61,7 +60,7 @@ def test_an_observers_own_fixations_cannot_shape_their_aois(rng, n_observers):
     paths = rng.normal([(40, 40), (200, 50)] * 4, 8, (n_observers, 8, 2)).clip(0, 179)
 
     def first_fold():
-        runs = Runs.of(sp.GazeData.from_paths(paths, IMAGE))
+        runs = runs_of(sp.GazeData.from_paths(paths, IMAGE))
         hmm, counts = fit_without_each(sp.AOIModel(max_aois=4), runs, IMAGE)[0]
         return *hmm, counts
 

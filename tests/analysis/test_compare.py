@@ -9,9 +9,9 @@ from scipy.stats import t
 
 import scanpath as sp
 from scanpath.analysis import DesignError
-from scanpath.analysis._inference import holm
 from scanpath.aoi import Rectangle, Regions
 from scanpath.datasets import simulated_groups
+from scanpath.stats._relabeling import holm
 
 QUADRANTS = Regions(
     {f"{x},{y}": Rectangle(x, y, x + 400, y + 300) for x in (0, 400) for y in (0, 300)}

@@ -11,8 +11,8 @@ from scanpath._reference import strategies as reference
 from scanpath.analysis import DesignError
 from scanpath.analysis._clusters import _agreement
 from scanpath.analysis._decode_features import relative_features
-from scanpath.analysis._design import Design
 from scanpath.analysis._strategies import Strategies
+from scanpath.data._design import Design
 from scanpath.datasets import simulated_groups
 
 

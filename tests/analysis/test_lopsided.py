@@ -7,8 +7,8 @@ from numpy.testing import assert_allclose
 from scipy.spatial.distance import cdist
 
 import scanpath as sp
-from scanpath.analysis._inference import Shuffle, doubly_centered, settle
 from scanpath.datasets import simulated_groups
+from scanpath.stats._relabeling import Shuffle, doubly_centered, settle
 
 pytestmark = pytest.mark.filterwarnings("ignore::scanpath.ScanpathWarning")
 

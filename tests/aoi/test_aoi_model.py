@@ -3,8 +3,7 @@ import pickle
 import numpy as np
 import pandas as pd
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
+from hypothesis import given, strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy.spatial.distance import mahalanobis
 from scipy.stats import multivariate_normal
@@ -122,13 +121,13 @@ def test_an_imposed_fixation_is_neither_fitted_nor_scored(rng):
 
 @pytest.mark.parametrize(("n_observers", "n_folds"), [(5, 5), (24, 24), (25, 12)])
 def test_a_fold_holds_all_of_an_observers_trials(rng, monkeypatch, n_observers, n_folds):
-    seen, fit = [], _selection.Runs.fit
+    seen, fit = [], _selection.fit
 
     def spy(runs, keep, *arguments):
         seen.append((runs.observers, keep))
         return fit(runs, keep, *arguments)
 
-    monkeypatch.setattr(_selection.Runs, "fit", spy)
+    monkeypatch.setattr(_selection, "fit", spy)
     data = viewing(rng, 2 * n_observers, subjects=list(range(n_observers)) * 2)
     sp.AOIModel(max_aois=2).fit(data)
     observers, keep = seen[0]

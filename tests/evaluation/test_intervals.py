@@ -8,7 +8,7 @@ from scipy import stats
 import scanpath as sp
 from scanpath import metrics
 from scanpath.evaluation import assess
-from scanpath.evaluation._intervals import distance_interval, mean_interval
+from scanpath.stats._intervals import distance_interval, mean_interval
 
 
 def jackknifed(values):

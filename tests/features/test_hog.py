@@ -1,13 +1,11 @@
 import numpy as np
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
+from hypothesis import given, strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 from skimage import data, feature
 
 from scanpath import InputError
-from scanpath._reference import chi2 as chi2_reference
-from scanpath._reference import hog as reference
+from scanpath._reference import chi2 as chi2_reference, hog as reference
 from scanpath.features import Chi2Map, MultiGridHOG, hog
 
 GRIDS = [(1, 12), (2, 6), (3, 6), (4, 24)]

@@ -7,7 +7,8 @@ from exports import ASC, DATA_VIEWER, GAZEPOINT, PRO_LAB, PUPIL_CAMERA, SAMPLES,
 from PIL import Image
 
 from scanpath import InputError, ScanpathWarning, read
-from scanpath.io import _delimited, write_study
+from scanpath._tables import _delimited
+from scanpath.io import write_study
 
 pytestmark = pytest.mark.filterwarnings("ignore::scanpath.ScanpathWarning")
 

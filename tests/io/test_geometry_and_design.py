@@ -3,8 +3,7 @@ import openpyxl
 import pandas as pd
 import pytest
 from exports import DATA_VIEWER
-from hypothesis import given
-from hypothesis import strategies as st
+from hypothesis import given, strategies as st
 
 from scanpath import InputError, ScanpathWarning, read
 

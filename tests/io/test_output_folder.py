@@ -7,7 +7,7 @@ import shutil
 import pytest
 
 from scanpath import InputError
-from scanpath.io._output import RECORD_FILE, ResultsFolder
+from scanpath._storage._output import RECORD_FILE, ResultsFolder
 
 
 def write(folder, files, **options):

@@ -4,13 +4,14 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
+from hypothesis import given, strategies as st
 from PIL import Image
 
 from scanpath import InputError, ScanpathWarning, read
-from scanpath.io import atomic_path, safe_names, write_csv, write_study
-from scanpath.io._stimuli import match_names
+from scanpath._storage._files import atomic_path, safe_names
+from scanpath._tables._write import write_csv
+from scanpath.data._matching import match_names
+from scanpath.io import write_study
 
 pytestmark = pytest.mark.filterwarnings("ignore::scanpath.ScanpathWarning")
 

@@ -3,7 +3,8 @@ import pandas as pd
 import pytest
 
 from scanpath import InputError, ScanpathWarning, read
-from scanpath.io import _delimited, _scanpaths
+from scanpath._tables import _delimited
+from scanpath.io import _scanpaths
 
 CLEAN = """stimulus,subject,task,index,x,y,duration_ms
 café,007,look,0,10.5,20.25,200

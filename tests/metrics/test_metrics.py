@@ -5,8 +5,7 @@ import pytest
 from Bio import Align
 from Bio.Align import substitution_matrices
 from dtaidistance import dtw_ndim
-from hypothesis import given
-from hypothesis import strategies as st
+from hypothesis import given, strategies as st
 from multimatch_gaze import docomparison
 from numpy.testing import assert_allclose, assert_array_equal
 from rapidfuzz.distance import LCSseq

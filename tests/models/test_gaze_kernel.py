@@ -2,11 +2,11 @@
 
 import numpy as np
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
+from hypothesis import given, strategies as st
 from numpy.testing import assert_allclose
 
 from scanpath import _ext
+from scanpath._execution import Execution
 from scanpath._reference import gaze as reference
 from scanpath.models._gaze import _training
 from scanpath.models._gaze._readout import Features
@@ -92,7 +92,7 @@ def test_every_weights_gradient_equals_finite_differences(rng):
     weights = _training.initial_weights([5, 2], rng)
     weights |= {f"task_{name}": np.zeros((2, *weights[name].shape)) for name in _training.PER_TASK}
     weights = {name: (w + rng.normal(0, 0.1, w.shape)).astype("f4") for name, w in weights.items()}
-    likelihood = _training.Likelihood(examples, map)
+    likelihood = _training.Likelihood(examples, Execution(1))
     for name, gradient in likelihood.gradient(weights, examples).items():
         nudge = (0.002 * gradient / np.linalg.norm(gradient)).astype("f4")
         up, down = (

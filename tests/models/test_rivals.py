@@ -1,8 +1,7 @@
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
-from skimage import data as bundled
-from skimage import draw
+from skimage import data as bundled, draw
 
 import scanpath as sp
 from scanpath.models import WinnerTakeAll

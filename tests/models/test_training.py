@@ -2,15 +2,14 @@
 
 import numpy as np
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
+from hypothesis import given, strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy.special import softmax
 from sklearn.svm import LinearSVC
 
 import scanpath as sp
+from scanpath._execution import Execution, Stored
 from scanpath.features import Chi2Map
-from scanpath.io._checkpoint import Shelved
 from scanpath.models._calibration import calibrate
 from scanpath.models._grid import Grid
 from scanpath.models._irl_training import Example, Objective, action_covariance
@@ -24,10 +23,10 @@ def test_the_svm_equals_liblinear_also_after_a_refit(rng):
     X = rng.dirichlet(np.ones(12), 5000).astype(np.float32)
     labels = np.sign(np.sqrt(X) @ np.linspace(-3, 3, 12) + rng.normal(0.2, 0.3, 5000))
     feature_map = Chi2Map().fit(X)
-    svm = SquaredHingeSVM(X, labels, feature_map, 2.0, n_jobs=2)
+    svm = SquaredHingeSVM(X, labels, feature_map, 2.0, Execution(2))
     for used in (np.arange(5000) < 1000, np.ones(5000, bool)):
         peer = LinearSVC(C=2, tol=1e-10).fit(feature_map.transform(X[used]), labels[used])
-        assert_allclose(svm.fit(used, False), np.append(peer.coef_, peer.intercept_), atol=5e-3)
+        assert_allclose(svm.fit(used), np.append(peer.coef_, peer.intercept_), atol=5e-3)
 
 
 def test_calibration_recovers_a_planted_curve(rng):
@@ -88,7 +87,11 @@ def test_the_objectives_gradient_equals_finite_differences(rng):
         paths = [rng.uniform(0, shape[::-1], (length, 2)) for length in (2, 4, 9)]
         examples.append(Example(features, encode(paths, Grid(*shape[::-1], 1), NEIGHBOURS, 3)))
     objective = Objective(
-        list(map(Shelved, examples)), NEIGHBOURS, action_covariance(NEIGHBOURS), np.ones(2), 2
+        list(map(Stored, examples)),
+        NEIGHBOURS,
+        action_covariance(NEIGHBOURS),
+        np.ones(2),
+        Execution(2),
     )
     position = rng.normal(size=objective.size)
     nudges = 0.02 * np.eye(objective.size)

@@ -37,7 +37,8 @@ def test_a_number_is_one_place_in_every_group():
         counted = tables["aoi_table"].groupby(["stimulus", by, "aoi"])["count"].sum()
         assert_allclose(counted, tables["aois"]["n_fixations"], rtol=0.2, atol=3)
     # The arrows are each group's own: one tours clockwise, and the other the other way.
-    a, b = (sp.analyze(read(frame)).group_aois["1", task].transmat_ for task in "ab")
+    own = sp.discover_aois(read(frame), by=(), n_aois=5).per_group(read(frame), "task")
+    a, b = (own["1", task].transmat_ for task in "ab")
     assert_array_equal(a.argmax(axis=1)[b.argmax(axis=1)], np.arange(5))
 
 

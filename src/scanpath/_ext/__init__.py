@@ -26,19 +26,21 @@ def _load(kernel: str, build: str) -> ModuleType:
 
 
 if TYPE_CHECKING:
-    from . import align as align
-    from . import chain as chain
-    from . import chi2 as chi2
-    from . import gaze as gaze
-    from . import hmm as hmm
-    from . import hog as hog
-    from . import irl as irl
-    from . import lattice as lattice
-    from . import maps as maps
-    from . import mdp as mdp
-    from . import pomdp as pomdp
-    from . import strategies as strategies
-    from . import zernike as zernike
+    from . import (
+        align as align,
+        chain as chain,
+        chi2 as chi2,
+        gaze as gaze,
+        hmm as hmm,
+        hog as hog,
+        irl as irl,
+        lattice as lattice,
+        maps as maps,
+        mdp as mdp,
+        pomdp as pomdp,
+        strategies as strategies,
+        zernike as zernike,
+    )
 else:
 
     def __getattr__(name: str) -> ModuleType:

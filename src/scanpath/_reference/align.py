@@ -5,16 +5,15 @@ from collections.abc import Callable, Sequence
 from itertools import pairwise
 
 import numpy as np
-from numpy.typing import NDArray
 
-Array = NDArray[np.float64]
+from .._types import Floats
 
 
-def _distances(a: Array, b: Array) -> Array:
+def _distances(a: Floats, b: Floats) -> Floats:
     return np.linalg.norm(a[:, None, :2] - b[None, :, :2], axis=2)
 
 
-def _warp(costs: Array, combine: Callable[..., float]) -> Array:
+def _warp(costs: Floats, combine: Callable[..., float]) -> Floats:
     """The best total of the monotone alignments that end in each cell, behind a border."""
     table = np.full(np.add(costs.shape, 1), np.inf)
     table[0, 0] = 0
@@ -24,15 +23,15 @@ def _warp(costs: Array, combine: Callable[..., float]) -> Array:
     return table
 
 
-def dtw(a: Array, b: Array) -> float:
+def dtw(a: Floats, b: Floats) -> float:
     return _warp(_distances(a, b), np.add)[-1, -1]
 
 
-def frechet(a: Array, b: Array) -> float:
+def frechet(a: Floats, b: Floats) -> float:
     return _warp(_distances(a, b), max)[-1, -1]
 
 
-def scanmatch(a: Array, b: Array, threshold: float, gap: float) -> float:
+def scanmatch(a: Floats, b: Floats, threshold: float, gap: float) -> float:
     """`a` and `b` are cells (column, row)."""
     scores = threshold - _distances(a, b)
     table = gap * np.add.outer(np.arange(len(a) + 1.0), np.arange(len(b) + 1.0))
@@ -42,7 +41,7 @@ def scanmatch(a: Array, b: Array, threshold: float, gap: float) -> float:
     return table[-1, -1] / (threshold * max(len(a), len(b)))
 
 
-def multimatch(a: Array, b: Array, diagonal: float) -> Array:
+def multimatch(a: Floats, b: Floats, diagonal: float) -> Floats:
     """`a` and `b` are rows of x, y, duration."""
     u, v = np.diff(a[:, :2], axis=0), np.diff(b[:, :2], axis=0)
     table, (i, j), cells = _warp(_distances(u, v), np.add), (len(u), len(v)), []

@@ -1,13 +1,16 @@
 """The coupled HMM's forward pass on its own tables, and Gaussians seen through noise."""
 
 import numpy as np
-from numpy.typing import NDArray
 
-Array = NDArray[np.float64]
+from .._types import Floats
 
 
 def coupled_log_likelihood(
-    start: Array, configuration_moves: Array, dynamics_moves: Array, dynamics: Array, shapes: Array
+    start: Floats,
+    configuration_moves: Floats,
+    dynamics_moves: Floats,
+    dynamics: Floats,
+    shapes: Floats,
 ) -> float:
     """`dynamics` (T, j) and `shapes` (T, i) are log emissions. Moves are as in `Chains`."""
     total, predicted = 0.0, start
@@ -20,8 +23,8 @@ def coupled_log_likelihood(
 
 
 def noisy_gaussian(
-    point: Array, noise: Array, mean: Array, covariance: Array
-) -> tuple[float, Array, Array]:
+    point: Floats, noise: Floats, mean: Floats, covariance: Floats
+) -> tuple[float, Floats, Floats]:
     """The log density of a noisy point, and the posterior mean and covariance of the true one."""
     total, offset = covariance + noise, point - mean
     density = -(offset @ np.linalg.solve(total, offset) + np.linalg.slogdet(2 * np.pi * total)[1])

@@ -1,12 +1,11 @@
 """Two series d_k with 2xy / (x + y) = Σ d_k(x) d_k(y). Terms are stacked on a new first axis."""
 
 import numpy as np
-from numpy.typing import NDArray
 
-Array = NDArray[np.float64]
+from .._types import Floats
 
 
-def rational(x: Array, knots: Array) -> Array:
+def rational(x: Floats, knots: Floats) -> Floats:
     terms, product = [], np.ones_like(x)
     for knot in knots:
         terms.append(2 * np.sqrt(knot) * x / (x + knot) * product)
@@ -14,7 +13,7 @@ def rational(x: Array, knots: Array) -> Array:
     return np.array(terms)
 
 
-def chebyshev(x: Array, n_terms: int) -> Array:
+def chebyshev(x: Floats, n_terms: int) -> Floats:
     log = np.log(np.where(x > 0, x, 1))
     terms = [2 * x / (x + 1)]
     terms.append(-np.sqrt(2) * log * terms[0] / np.pi)

@@ -1,20 +1,18 @@
 """Sums of exp(-d²) over pairs of points, pair by pair. The lattice kernels approximate these."""
 
 import numpy as np
-from numpy.typing import NDArray
 
-Array = NDArray[np.float64]
-Indices = NDArray[np.intp]
+from .._types import Floats, Indices
 
 
-def _closeness(points: Array) -> Array:
+def _closeness(points: Floats) -> Floats:
     return np.exp(-((points[:, None] - points) ** 2).sum(axis=-1))
 
 
-def between_groups(points: Array, weights: Array, groups: Indices, n_groups: int) -> Array:
+def between_groups(points: Floats, weights: Floats, groups: Indices, n_groups: int) -> Floats:
     members = np.eye(n_groups)[groups] * weights[:, None]
     return members.T @ _closeness(points) @ members
 
 
-def to_others(points: Array, owners: Indices, groups: Indices, n_groups: int) -> Array:
+def to_others(points: Floats, owners: Indices, groups: Indices, n_groups: int) -> Floats:
     return (_closeness(points) * (owners[:, None] != owners)) @ np.eye(n_groups)[groups]

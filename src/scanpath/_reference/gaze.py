@@ -5,18 +5,19 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-Array = NDArray[np.float64]
+from .._types import Floats
+
 MAX_LAG = 32
 
 
 class Terms(NamedTuple):
-    planes: Array  # (n_planes + 1, rows, columns); the last is gated
-    coefficients: Array  # (n_planes,)
-    saccades: Array  # an offset table
-    returns: Array  # (n_lags, window, window)
+    planes: Floats  # (n_planes + 1, rows, columns); the last is gated
+    coefficients: Floats  # (n_planes,)
+    saccades: Floats  # an offset table
+    returns: Floats  # (n_lags, window, window)
 
 
-def _around(table: Array, cell: NDArray[np.intp], shape: tuple[int, ...]) -> tuple[tuple, Array]:
+def _around(table: Floats, cell: NDArray[np.intp], shape: tuple[int, ...]) -> tuple[tuple, Floats]:
     """The index into a table centred on `cell` of each cell of the grid, and 1 where it has one."""
     rows, columns = np.indices(shape)
     y, x = rows - cell[1] + table.shape[0] // 2, columns - cell[0] + table.shape[1] // 2
@@ -29,7 +30,7 @@ def _earlier(history: NDArray[np.intp], n_lags: int) -> list[tuple[int, NDArray[
     return [(min(lag, n_lags - 1), cell) for lag, cell in lags if cell[0] >= 0]
 
 
-def log_density(terms: Terms, gate: Array, history: NDArray[np.intp]) -> Array:
+def log_density(terms: Terms, gate: Floats, history: NDArray[np.intp]) -> Floats:
     """`history` is the visited cells (x, y), the current one last."""
     shape = terms.planes.shape[1:]
     offsets, _ = _around(gate, history[-1], shape)
@@ -42,7 +43,7 @@ def log_density(terms: Terms, gate: Array, history: NDArray[np.intp]) -> Array:
 
 
 def gradient(
-    terms: Terms, gate: Array, history: NDArray[np.intp], target: NDArray[np.intp]
+    terms: Terms, gate: Floats, history: NDArray[np.intp], target: NDArray[np.intp]
 ) -> Terms:
     """Of the log density at the target: observed less expected."""
     errors = -np.exp(log_density(terms, gate, history))
@@ -57,6 +58,6 @@ def gradient(
     return Terms(planes, (terms.planes[:-1] * errors).sum(axis=(1, 2)), saccades, returns)
 
 
-def draw(density: Array, uniform: float) -> tuple[int, int]:
+def draw(density: Floats, uniform: float) -> tuple[int, int]:
     y, x = divmod(int(np.exp(density).cumsum().searchsorted(uniform, "right")), density.shape[1])
     return x, y

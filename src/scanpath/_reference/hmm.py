@@ -4,44 +4,44 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
-Array = NDArray[np.float64]
+from .._types import Floats
+
 MIN_PROBABILITY = 1e-100
 MIN_COUNT = 1e-10
 
 
 class Model(NamedTuple):
-    startprob: Array  # (K,)
-    transmat: Array  # (K, K)
-    means: Array  # (K, D)
-    covariances: Array  # (K, D, D)
+    startprob: Floats  # (K,)
+    transmat: Floats  # (K, K)
+    means: Floats  # (K, D)
+    covariances: Floats  # (K, D, D)
 
 
 class Prior(NamedTuple):
-    covariance: Array  # (D, D)
+    covariance: Floats  # (D, D)
     covariance_weight: float
     transition_count: float
 
 
 class Posterior(NamedTuple):
-    log_densities: Array  # (T,) log p(x_t | x_<t)
-    states: Array  # (T, K) p(z_t | x)
-    transitions: Array  # (K, K) sum over t of p(z_t-1, z_t | x)
+    log_densities: Floats  # (T,) log p(x_t | x_<t)
+    states: Floats  # (T, K) p(z_t | x)
+    transitions: Floats  # (K, K) sum over t of p(z_t-1, z_t | x)
 
 
-def _log(probabilities: Array) -> Array:
+def _log(probabilities: Floats) -> Floats:
     return np.log(np.maximum(probabilities, MIN_PROBABILITY))
 
 
-def log_emissions(model: Model, x: Array) -> Array:
+def log_emissions(model: Model, x: Floats) -> Floats:
     """(T, K) log N(x_t; mean_k, covariance_k)."""
     offsets = x[:, None] - model.means
     squares = np.einsum("tki,kij,tkj->tk", offsets, np.linalg.inv(model.covariances), offsets)
     return -(squares + np.linalg.slogdet(2 * np.pi * model.covariances)[1]) / 2
 
 
-def smooth(model: Model, x: Array) -> Posterior:
+def smooth(model: Model, x: Floats) -> Posterior:
     """The forward-backward algorithm."""
     emissions, moves = log_emissions(model, x), _log(model.transmat)
     alpha, beta = np.zeros_like(emissions), np.zeros_like(emissions)
@@ -59,7 +59,7 @@ def smooth(model: Model, x: Array) -> Posterior:
     )
 
 
-def viterbi(model: Model, x: Array) -> tuple[float, list[int]]:
+def viterbi(model: Model, x: Floats) -> tuple[float, list[int]]:
     """The likeliest path and its joint log probability."""
     emissions, moves = log_emissions(model, x), _log(model.transmat)
     scores, pointers = _log(model.startprob) + emissions[0], []
@@ -74,7 +74,7 @@ def viterbi(model: Model, x: Array) -> tuple[float, list[int]]:
 
 
 def maximize(
-    model: Model, x: Array, weights: Array, starts: Array, transitions: Array, prior: Prior
+    model: Model, x: Floats, weights: Floats, starts: Floats, transitions: Floats, prior: Prior
 ) -> Model:
     """The M step. Whatever has no expected mass keeps its value."""
     rows = np.vstack([model.startprob, model.transmat])
@@ -92,7 +92,7 @@ def maximize(
     return Model(rows[0], rows[1:], means, covariances)
 
 
-def em_step(model: Model, sequences: Sequence[Array], prior: Prior) -> Model:
+def em_step(model: Model, sequences: Sequence[Floats], prior: Prior) -> Model:
     posteriors = [smooth(model, x) for x in sequences]
     return maximize(
         model,
@@ -104,7 +104,7 @@ def em_step(model: Model, sequences: Sequence[Array], prior: Prior) -> Model:
     )
 
 
-def log_posterior(model: Model, sequences: Sequence[Array], prior: Prior) -> float:
+def log_posterior(model: Model, sequences: Sequence[Floats], prior: Prior) -> float:
     """What EM raises: the log likelihood of the data and of the priors' imaginary data."""
     likelihood = sum(smooth(model, x).log_densities.sum() for x in sequences)
     traces = np.einsum("kij,ji->k", np.linalg.inv(model.covariances), prior.covariance)
@@ -113,7 +113,7 @@ def log_posterior(model: Model, sequences: Sequence[Array], prior: Prior) -> flo
     return float(likelihood + prior.covariance_weight * gaussians + prior.transition_count * moves)
 
 
-def seed(x: Array, uniforms: Array, prior_covariance: Array) -> Model:
+def seed(x: Floats, uniforms: Floats, prior_covariance: Floats) -> Model:
     """k-means++ centres; each state is then fitted to the points nearest to its centre."""
     n_states = len(uniforms)
     centers = [x[int(uniforms[0] * len(x))]]
@@ -127,7 +127,7 @@ def seed(x: Array, uniforms: Array, prior_covariance: Array) -> Model:
     return maximize(start, x, weights, nothing[0], nothing, Prior(prior_covariance, 1, 1))
 
 
-def sample_states(model: Model, uniforms: Array) -> list[int]:
+def sample_states(model: Model, uniforms: Floats) -> list[int]:
     states, probabilities = [], model.startprob
     for uniform in uniforms:
         states.append(int(probabilities.cumsum().searchsorted(uniform, "right")))

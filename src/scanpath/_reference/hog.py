@@ -4,12 +4,11 @@ from collections.abc import Sequence
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
-from numpy.typing import NDArray
 
-Array = NDArray[np.float64]
+from .._types import Floats
 
 
-def votes(image: Array, n_orientations: int) -> Array:
+def votes(image: Floats, n_orientations: int) -> Floats:
     """(height, width, n_orientations): each pixel's gradient, shared between two bins."""
     image = np.atleast_3d(image).astype(np.float64)
     dx, dy = np.zeros_like(image), np.zeros_like(image)
@@ -22,15 +21,15 @@ def votes(image: Array, n_orientations: int) -> Array:
     return np.hypot(dx, dy) * np.maximum(1 - np.minimum(distance, n_orientations - distance), 0)
 
 
-def blocks(votes: Array, cell_size: int, block_size: int) -> Array:
+def blocks(votes: Floats, cell_size: int, block_size: int) -> Floats:
     """Bilinear cells, in blocks normalised by L2-Hys."""
 
-    def pooling(length: int) -> Array:
+    def pooling(length: int) -> Floats:
         centers = (np.arange(length // cell_size) + 0.5) * cell_size
         distance = np.abs(np.arange(length) + 0.5 - centers[:, None])
         return np.maximum(1 - distance / cell_size, 0) / cell_size
 
-    def normalize(values: Array) -> Array:
+    def normalize(values: Floats) -> Floats:
         return values / np.sqrt((values**2).sum(axis=(2, 3, 4), keepdims=True) + 1e-10)
 
     rows, columns = pooling(votes.shape[0]), pooling(votes.shape[1])
@@ -40,12 +39,12 @@ def blocks(votes: Array, cell_size: int, block_size: int) -> Array:
 
 
 def descriptor(
-    votes: Array,
+    votes: Floats,
     point: tuple[float, float],
     grids: Sequence[tuple[int, int]],
     step: int,
     noise_floor: float,
-) -> Array:
+) -> Floats:
     """The grids around one point, each divided by its total."""
     x, y = (int(np.floor(coordinate / step + 0.5)) * step for coordinate in point)
     parts = []

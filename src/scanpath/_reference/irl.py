@@ -3,11 +3,12 @@
 import numpy as np
 from numpy.typing import NDArray
 
-Array = NDArray[np.float64]
+from .._types import Floats
+
 Steps = NDArray[np.intp]
 
 
-def shifted(plane: Array, dx: int, dy: int, fill: float) -> Array:
+def shifted(plane: Floats, dx: int, dy: int, fill: float) -> Floats:
     """The value one step away from each cell, or `fill` off the grid."""
     rows, columns = np.indices(plane.shape)
     rows, columns = rows + dy, columns + dx
@@ -15,13 +16,13 @@ def shifted(plane: Array, dx: int, dy: int, fill: float) -> Array:
     return np.where(inside, plane[rows * inside, columns * inside], fill)
 
 
-def action_values(weights: Array, features: Array, actions: Steps, next_values: Array) -> Array:
+def action_values(weights: Floats, features: Floats, actions: Steps, next_values: Floats) -> Floats:
     """log Z(s, a), given log Z of one step fewer."""
     rewards = np.einsum("ad,yxd->ayx", weights, features)
     return rewards + [shifted(next_values, dx, dy, -np.inf) for dx, dy in actions]
 
 
-def log_partition(weights: Array, features: Array, actions: Steps, horizon: int) -> Array:
+def log_partition(weights: Floats, features: Floats, actions: Steps, horizon: int) -> Floats:
     """(horizon + 1, height, width) log Z, by steps to go."""
     values = [np.zeros(features.shape[:2])]
     for _ in range(horizon):
@@ -29,7 +30,7 @@ def log_partition(weights: Array, features: Array, actions: Steps, horizon: int)
     return np.array(values)
 
 
-def policy(weights: Array, features: Array, actions: Steps, next_values: Array) -> Array:
+def policy(weights: Floats, features: Floats, actions: Steps, next_values: Floats) -> Floats:
     """p(a | s) = Z(s, a) / Z(s); zero at a dead end."""
     values = action_values(weights, features, actions, next_values)
     totals = np.logaddexp.reduce(values)
@@ -37,8 +38,8 @@ def policy(weights: Array, features: Array, actions: Steps, next_values: Array) 
 
 
 def expectations(
-    weights: Array, features: Array, actions: Steps, start: tuple[int, int], horizon: int
-) -> tuple[Array, Array]:
+    weights: Floats, features: Floats, actions: Steps, start: tuple[int, int], horizon: int
+) -> tuple[Floats, Floats]:
     """The visits after each step, and the expected feature counts."""
     values = log_partition(weights, features, actions, horizon)
     visits, counts = np.zeros_like(values), np.zeros(weights.shape)
@@ -51,6 +52,6 @@ def expectations(
     return visits, counts
 
 
-def draw(probabilities: Array, uniforms: Array) -> Steps:
+def draw(probabilities: Floats, uniforms: Floats) -> Steps:
     """An action for each row of probabilities."""
     return (probabilities.cumsum(axis=1) <= uniforms[:, None]).sum(axis=1)

@@ -3,22 +3,21 @@
 from collections.abc import Callable
 
 import numpy as np
-from numpy.typing import NDArray
 
-Array = NDArray[np.float64]
+from .._types import Floats
 
 
-def action_values(transitions: Array, rewards: Array, discount: float, values: Array) -> Array:
+def action_values(transitions: Floats, rewards: Floats, discount: float, values: Floats) -> Floats:
     return rewards + discount * (transitions @ values).T
 
 
 def back_up(
-    transitions: Array,
-    emissions: Array,
-    rewards: Array,
+    transitions: Floats,
+    emissions: Floats,
+    rewards: Floats,
     discount: float,
-    belief: Array,
-    value: Callable[[Array], float],
+    belief: Floats,
+    value: Callable[[Floats], float],
 ) -> float:
     """Look one step ahead. `value` takes a belief scaled by its probability."""
     children = (belief @ transitions)[:, None, :] * emissions.swapaxes(1, 2)
@@ -26,11 +25,11 @@ def back_up(
     return float((belief @ rewards + discount * np.array(futures)).max())
 
 
-def lower_bound(vectors: Array, belief: Array) -> float:
+def lower_bound(vectors: Floats, belief: Floats) -> float:
     return float((vectors @ belief).max())
 
 
-def upper_bound(informed: Array, points: list[tuple[Array, float]], belief: Array) -> float:
+def upper_bound(informed: Floats, points: list[tuple[Floats, float]], belief: Floats) -> float:
     """The lower of the (S, A) informed bound and the sawtooth through the points."""
     corners = informed.max(axis=1)
     teeth = [

@@ -5,19 +5,17 @@ the rows of the transition matrices, whose sign is -1.
 """
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy.special import gammaln
 
-Array = NDArray[np.float64]
-Indices = NDArray[np.intp]
+from .._types import Floats, Indices
 
 
-def evidence(counts: Array, prior: Array, signs: Array, labels: Indices) -> float:
+def evidence(counts: Floats, prior: Floats, signs: Floats, labels: Indices) -> float:
     totals = prior + np.eye(labels.max() + 1)[labels].T @ counts
     return float((gammaln(totals) - gammaln(prior)).sum(axis=0) @ signs)
 
 
-def climb(counts: Array, prior: Array, signs: Array, labels: Indices) -> Indices:
+def climb(counts: Floats, prior: Floats, signs: Floats, labels: Indices) -> Indices:
     labels, moved = labels.copy(), True
     while moved:
         before = labels.copy()

@@ -3,12 +3,11 @@
 from math import factorial
 
 import numpy as np
-from numpy.typing import NDArray
 
-Array = NDArray[np.float64]
+from .._types import Floats
 
 
-def radial(n: int, m: int, r: Array) -> Array:
+def radial(n: int, m: int, r: Floats) -> Floats:
     total = np.zeros_like(r)
     for k in range((n - m) // 2 + 1):
         below = factorial(k) * factorial((n + m) // 2 - k) * factorial((n - m) // 2 - k)
@@ -16,7 +15,7 @@ def radial(n: int, m: int, r: Array) -> Array:
     return total
 
 
-def basis(height: int, width: int, order: int) -> Array:
+def basis(height: int, width: int, order: int) -> Floats:
     rows, columns = np.indices((height, width))
     x, y = (2 * columns + 1 - width) / width, (2 * rows + 1 - height) / height
     r, angle = np.hypot(x, y), np.arctan2(y, x)
@@ -29,6 +28,6 @@ def basis(height: int, width: int, order: int) -> Array:
     return np.array(functions)
 
 
-def project(image: Array, order: int) -> Array:
+def project(image: Floats, order: int) -> Floats:
     functions = basis(image.shape[0], image.shape[1], order).reshape(-1, image.size)
     return np.linalg.lstsq(functions.T, image.ravel(), rcond=None)[0].astype(np.float64)

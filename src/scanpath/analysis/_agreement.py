@@ -9,18 +9,23 @@ from sklearn.base import clone
 
 from .._checks import RandomState, check_float, fixed_seed
 from .._errors import InputError
-from .._progress import Progress
-from ..aoi import AOIModel
-from ..aoi._areas import with_columns
-from ..data import GazeData
-from ..io._checkpoint import remembered_map
-from ._agreement_scores import FALSE_ALARM_RATES, aoi_scores, spatial_scores
-from ._design import Design, DesignError, split_by
-from ._fixations import Floats, Indices
-from ._probes import CONDITIONS, choose_donors, groups_of, set_up
+from .._execution import Checkpoint, Execution, Progress
+from .._ragged import split_by
+from .._types import Floats, Indices, PathLike
+from ..aoi import (
+    CONDITIONS,
+    FALSE_ALARM_RATES,
+    SCALES,
+    AOIModel,
+    aoi_scores,
+    groups_of,
+    pick_other_images,
+    set_up,
+    spatial_scores,
+)
+from ..data import Design, DesignError, GazeData, with_columns
 
 METRICS = ("auc", "aoip", "aoit", "aois", "hmm_bits")
-SCALES = (0.5, 1, 1.5, 2, 2.5, 3, 4, 5)
 
 
 @dataclass(frozen=True)
@@ -73,6 +78,7 @@ def agreement(
     random_state: RandomState = 0,
     n_jobs: int | None = None,
     progress: Progress = False,
+    checkpoint: PathLike | Checkpoint | None = None,
 ) -> Agreement:
     """Score each scanpath against the other observers of its image, with three controls.
 
@@ -103,7 +109,7 @@ def agreement(
     design, seed = Design(data, by), fixed_seed(random_state)
     scales = np.union1d(SCALES, check_float("scale", scale))
     bandwidth = check_float("bandwidth", bandwidth)
-    donors = choose_donors(design, np.random.default_rng(seed))
+    elsewhere = pick_other_images(design, np.random.default_rng(seed))
 
     def score_scene(number: int) -> list[tuple[int, Indices, Indices, Floats]]:
         scene, rng = design.scenes[number], np.random.default_rng([seed, number])
@@ -113,19 +119,19 @@ def agreement(
         members, fewest = groups_of(design, scene)
         fewest, results = fewest if equal_candidates else None, []
         for own in members:
-            group, probes, sources, conditions = set_up(design, scene, own, donors, rng)
-            spatial = spatial_scores(group, probes, bandwidth)
-            values = np.hstack([spatial, aoi_scores(group, probes, model, scales, fewest)])
+            group, tested, sources, conditions = set_up(design, scene, own, elsewhere, rng)
+            spatial = spatial_scores(group, tested, bandwidth)
+            values = np.hstack([spatial, aoi_scores(group, tested, model, scales, fewest)])
             results.append((design.level[own[0]], sources, conditions, values))
         return results
 
     totals = _Totals(design, scales, scale)
-    numbers, description = range(len(design.scenes)), "Measuring agreement"
-    for results in remembered_map(
-        score_scene, numbers, n_jobs=n_jobs, progress=progress, description=description
-    ):
-        for result in results:
-            totals.add(*result)
+    identity = "agreement", by, scales, bandwidth, equal_candidates, aoi_model, seed, data
+    with Execution(n_jobs, progress).job(checkpoint, *identity) as run:
+        numbers = range(len(design.scenes))
+        for results in run.map(score_scene, numbers, "Measuring agreement", keep=True):
+            for result in results:
+                totals.add(*result)
     fewest = [groups_of(design, scene)[1] for scene in design.scenes]
     return totals.summarize(list(filter(None, fewest)) if equal_candidates else [])
 

@@ -8,11 +8,10 @@ import pandas as pd
 
 from .._checks import RandomState, check_float, check_int, fixed_seed, listing
 from .._errors import collecting_notes, warn
-from .._progress import Progress
+from .._execution import Checkpoint, Execution, Progress, holding
+from .._types import PathLike
 from ..aoi import AOISet, Areas, Regions, aoi_table, discover_aois, transition_table
-from ..data import GazeData
-from ..io._checkpoint import resumable
-from ..io._files import PathLike
+from ..data import Design, DesignError, GazeData
 from ._agreement import Agreement, agreement
 from ._clusters import Clustering, cluster_observers
 from ._compare import (
@@ -22,10 +21,9 @@ from ._compare import (
     check_permutations,
     compare,
     differing_columns,
-    shared_areas,
+    same_for_all,
 )
 from ._decode import Decoding, decode
-from ._design import Design, DesignError
 from ._loss import Loss
 
 Result = TypeVar("Result")
@@ -118,7 +116,7 @@ def analyze(
     random_state: RandomState = 0,
     n_jobs: int | None = None,
     progress: Progress = False,
-    checkpoint: PathLike | None = None,
+    checkpoint: PathLike | Checkpoint | None = None,
 ) -> Analysis:
     """Run every analysis that the study's design allows. `report.write` shows the result.
 
@@ -138,18 +136,23 @@ def analyze(
         "seed": fixed_seed(random_state),
         "aois": "fitted" if aois is None else "drawn" if isinstance(aois, Regions) else "saved",
     }
-    with collecting_notes() as notes, resumable(checkpoint, "analysis", settings, data):
-        analysis = _run(data, aois, settings, {"n_jobs": n_jobs, "progress": progress})
+    with collecting_notes() as notes, holding(checkpoint) as kept:
+        analysis = _run(data, aois, settings, Execution(n_jobs, progress), kept)
     analysis.notes.extend(notes)
     return analysis
 
 
 def _run(
-    data: GazeData, aois: Areas | None, settings: dict[str, Any], running: dict[str, Any]
+    data: GazeData,
+    aois: Areas | None,
+    settings: dict[str, Any],
+    run: Execution,
+    checkpoint: Checkpoint | None,
 ) -> Analysis:
     by, scale = settings["by"], settings["scale"]
     design = Design(data, by)
-    skipped = {}
+    skipped: dict[str, str] = {}
+    running: dict[str, Any] = {"n_jobs": run.n_jobs, "progress": run.progress}
 
     def attempt(name: str, function: Callable[..., Result], **options: Any) -> Result | None:
         try:
@@ -158,13 +161,11 @@ def _run(
             skipped[name] = str(error)
             return None
 
-    if isinstance(aois, Regions):
-        shared: Areas = aois
-    else:
-        shared = shared_areas(design, aois, **running)
+    shared = aois if aois is None or isinstance(aois, Regions) else same_for_all(design, aois)
+    # Under the default seed, so that no verdict follows the caller's.
+    pooled = discover_aois(design.data, by=(), checkpoint=checkpoint, **running)
+    shared = pooled if shared is None else shared
     tables = [table(design.data, shared, scale=scale) for table in (aoi_table, transition_table)]
-    pooled = shared if aois is None else discover_aois(design.data, by=(), **running)
-    assert isinstance(pooled, AOISet)
     own = shared if isinstance(shared, AOISet) else pooled
     if len(design.levels) > 1 or own is not pooled:
         own = own.per_group(design.data, by)
@@ -176,7 +177,11 @@ def _run(
     measures = {name: settings[name] for name in ("by", "scale", "bandwidth")}
     testing = {name: settings[name] for name in ("metrics", "n_permutations")} | {"aois": shared}
     agreed = attempt(
-        "agreement", agreement, **measures, equal_candidates=settings["equal_candidates"]
+        "agreement",
+        agreement,
+        **measures,
+        equal_candidates=settings["equal_candidates"],
+        checkpoint=checkpoint,
     )
     comparison = attempt("comparison", compare, **measures, **testing)
     decoding = attempt("decoding", decode, target=by)

@@ -12,13 +12,11 @@ from scipy.stats import random_table
 
 from .._checks import RandomState, check_int, check_random_state
 from .._errors import InputError
-from .._parallel import parallel_map
-from .._progress import Progress
+from .._execution import Execution, Progress
+from .._types import Floats, Indices
 from ..aoi import AOISet, discover_aois
-from ..data import GazeData, check_data
-from ._design import DesignError
-from ._fixations import Floats, Indices
-from ._inference import LEVEL
+from ..data import DesignError, GazeData, check_data
+from ..stats import LEVEL
 from ._strategies import Strategies
 
 N_HALVINGS = 51
@@ -133,8 +131,9 @@ def cluster_observers(
         a, b = (strategies.cluster(half, n_clusters, _N_STARTS_PER_HALF, rng) for half in halves)
         return _agreement(a, b, rng)
 
-    running: dict[str, Any] = {"n_jobs": n_jobs, "progress": progress, "local": True}
-    results = parallel_map(repeat, range(N_HALVINGS), description="Checking clusters", **running)
+    results = Execution(n_jobs, progress).map(
+        repeat, range(N_HALVINGS), "Checking clusters", local=True
+    )
     stability = p_value = np.nan
     if repeats := list(filter(None, results)):
         indices, p_values, least = np.transpose(repeats)

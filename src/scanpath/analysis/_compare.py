@@ -2,22 +2,18 @@
 
 import itertools
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from .._checks import RandomState, check_choice, check_float, check_int, fixed_seed, listing
 from .._errors import InputError, warn
-from .._parallel import parallel_map, serial_blas
-from .._progress import Progress
-from ..aoi import AOIModel, Areas, discover_aois
-from ..aoi._tables import as_areas
-from ..data import GazeData
+from .._execution import Execution, Progress, serial_blas
+from .._types import Indices
+from ..aoi import AOIModel, Areas, as_areas, discover_aois
+from ..data import Design, DesignError, GazeData
+from ..stats import Test, holm, settle
 from . import _similarity
-from ._design import Design, DesignError
-from ._fixations import Indices
-from ._inference import Test, holm, settle
 from ._loss import Loss
 from ._pair import Pair
 
@@ -95,8 +91,9 @@ def compare(
     scenes, bandwidth = design.mixed_scenes(), check_float("bandwidth", bandwidth)
     labeling = None
     if set(AOI_METRICS) & set(metrics):
-        areas = shared_areas(design, aois, n_jobs=n_jobs, progress=progress)
-        labeling = areas.label(design.data, scale)
+        if aois is None:  # under the default seed, so that no verdict follows the caller's
+            aois = discover_aois(design.data, by=(), n_jobs=n_jobs, progress=progress)
+        labeling = same_for_all(design, aois).label(design.data, scale)
     durations = design.data.to_frame()["duration_ms"].to_numpy()
 
     def measure(scene: Indices) -> tuple[Indices, Indices, _similarity.Sums]:
@@ -108,12 +105,10 @@ def compare(
         settings = metrics, codes, durations, bandwidth, 1 if scenes[1:] else n_jobs
         return scene, cells, _similarity.similarities(fixations, cells, stimulus, *settings)
 
-    names = _similarity.expand(metrics)
+    names, run = _similarity.expand(metrics), Execution(n_jobs, progress)
     levels = itertools.combinations(range(len(design.levels)), 2)
     pairs = [Pair(design, a, b, names) for a, b in levels]
-    for measured in parallel_map(
-        measure, scenes, n_jobs=n_jobs, progress=progress, description="Comparing groups"
-    ):
+    for measured in run.map(measure, scenes, "Comparing groups"):
         for pair in pairs:
             pair.add(*measured)
     with serial_blas:
@@ -128,12 +123,12 @@ def compare(
         spoiled = _spoiled_by_loss(design, pairs, names)
         table.loc[spoiled, ["ci_low", "ci_high"]] = np.nan
         return _with_p_values(
-            table, dict(itertools.compress(enumerate(tests), ~spoiled)), counts, n_jobs
+            table, dict(itertools.compress(enumerate(tests), ~spoiled)), counts, run
         )
 
 
 def _with_p_values(
-    table: pd.DataFrame, tests: dict[int, Test | None], counts: list[int], n_jobs: int | None
+    table: pd.DataFrame, tests: dict[int, Test | None], counts: list[int], run: Execution
 ) -> pd.DataFrame:
     """`tests` is by row."""
     p, raw, least = np.full((3, len(table)), np.nan)
@@ -148,7 +143,7 @@ def _with_p_values(
             least[rows] = np.minimum(least[rows] * len(family), p[rows])
 
     families = list(table.groupby("metric").indices.values())
-    list(parallel_map(correct, families, n_jobs=n_jobs, local=True))
+    list(run.map(correct, families, local=True))
     values = pd.DataFrame({"p_value": p, "p_uncorrected": raw, "p_least": least})
     parts = table.loc[:, :"ci_high"], values, table.loc[:, "within_a":]
     return pd.concat(parts, axis=1).assign(n_permutations=n_run)
@@ -196,13 +191,8 @@ def differing_columns(design: Design, aois: Areas | AOIModel) -> list[str]:
     ]
 
 
-def shared_areas(design: Design, aois: Areas | AOIModel | None, **running: Any) -> Areas:
-    """AOIs that know nothing of the groups, which is what makes the permutations valid.
-
-    They are fitted under the default seed, so that no verdict follows the caller's.
-    """
-    if aois is None:
-        return discover_aois(design.data, by=(), **running)
+def same_for_all(design: Design, aois: Areas | AOIModel) -> Areas:
+    """Refuse AOIs that know of the groups, under which permutations would not be valid."""
     if columns := differing_columns(design, aois):
         raise InputError(
             f"aois must be the same for all who are compared; these differ by {listing(columns)}. "

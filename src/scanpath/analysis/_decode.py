@@ -10,13 +10,10 @@ from sklearn.linear_model import LogisticRegression
 
 from .._checks import RandomState, check_int, listing
 from .._errors import warn
-from .._parallel import parallel_map
-from .._progress import Progress
-from ..aoi._areas import with_columns
-from ..data import GazeData
+from .._execution import Execution, Progress
+from .._types import Floats, Indices
+from ..data import Design, DesignError, GazeData, with_columns
 from ._decode_features import own_features, relative_features
-from ._design import Design, DesignError
-from ._fixations import Floats, Indices
 from ._loss import Loss
 
 _COST_PER_OBSERVER = 0.4
@@ -109,8 +106,8 @@ def decode(
     def describe(scene: Indices) -> Any:
         return relative_features(design, scene, fold_of, n_folds, not unequal_loss)
 
-    running: dict[str, Any] = {"n_jobs": n_jobs, "progress": progress}
-    relative = list(parallel_map(describe, scenes, description="Describing scanpaths", **running))
+    run = Execution(n_jobs, progress)
+    relative = list(run.map(describe, scenes, "Describing scanpaths"))
     own = _standardized(own_features(design, not unequal_loss)[used])
     if not unequal_loss:
         own = np.hstack([own, np.abs(own)])  # so that both extremes can point to one class
@@ -132,7 +129,7 @@ def decode(
 
     classes = np.unique(truth)
     probabilities = np.empty((len(used), len(classes)))
-    results = parallel_map(predict, range(n_folds), description="Decoding", local=True, **running)
+    results = run.map(predict, range(n_folds), "Decoding", local=True)
     for fold, values in enumerate(results):
         probabilities[folds == fold] = values
     predicted = classes[probabilities.argmax(axis=1)]

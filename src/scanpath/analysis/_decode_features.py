@@ -7,9 +7,10 @@ where the classes lost alike (`whole`) does the classifier see anything but plai
 import numpy as np
 from numpy.typing import NDArray
 
-from ..metrics._closeness import to_others
-from ._design import Design
-from ._fixations import Fixations, Floats, Indices
+from .._ragged import Ragged
+from .._types import Floats, Indices
+from ..data import Design
+from ..metrics import to_others
 
 _BANDWIDTHS = (0.5, 1.0, 2.0)  # degrees
 _SHRINKAGE = 10  # fixations' worth of the pooled density in each class's
@@ -21,7 +22,7 @@ def own_features(design: Design, whole: bool) -> Floats:
     geometry = np.array([(*s.center, s.pixels_per_degree) for s in design.stimuli])
     frame = fixations.spread(geometry[design.stimulus])
     places = (fixations.points - frame[:, :2]) / frame[:, 2:] @ (1, 1j)
-    moved, last = fixations.follows, fixations.offsets[1:] - 1
+    moved, last = fixations.moved, fixations.offsets[1:] - 1
     saccades = np.where(moved, places - np.roll(places, 1), 0)
     amplitudes = np.abs(saccades)
     directions = saccades / np.maximum(amplitudes, 1e-9)
@@ -49,12 +50,12 @@ def own_features(design: Design, whole: bool) -> Floats:
     columns += [_mean(fixations, logs**power, timed) for power in (1, 2)]
     columns.append(_mean(fixations, logs, timed & (position == 0)))
     if whole:
-        longest = np.maximum.reduceat(amplitudes, fixations.offsets[:-1])
+        longest = np.maximum.reduceat(amplitudes, fixations.starts)
         columns += [np.log(n), amplitudes[last], longest, per_fixation[last], logs[last]]
     return np.column_stack(columns)
 
 
-def _mean(fixations: Fixations, values: np.ndarray, chosen: NDArray[np.bool_]) -> Floats:
+def _mean(fixations: Ragged, values: np.ndarray, chosen: NDArray[np.bool_]) -> Floats:
     """Over each scanpath's chosen fixations."""
     counts = fixations.sum(chosen)
     return (fixations.sum(np.where(chosen, values.T, 0).T).T / np.where(counts, counts, np.nan)).T

@@ -6,8 +6,7 @@ from collections.abc import Iterable
 import numpy as np
 import pandas as pd
 
-from ..aoi._areas import with_columns
-from ._design import Design
+from ..data import Design, with_columns
 
 # Shares of the fixations. Between these, a gap matters if it holds over observers.
 _HARMLESS_GAP, _HARMFUL_GAP = 0.01, 0.1

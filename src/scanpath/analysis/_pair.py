@@ -4,9 +4,9 @@ import numpy as np
 import pandas as pd
 from scipy.special import stdtrit
 
-from ._design import Design
-from ._fixations import Floats, Indices
-from ._inference import Flags, Shuffle, SignFlip, Test, doubly_centered
+from .._types import Flags, Floats, Indices
+from ..data import Design
+from ..stats import Shuffle, SignFlip, Test, doubly_centered
 from ._similarity import Sums
 
 

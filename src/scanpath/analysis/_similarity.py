@@ -5,14 +5,18 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .._parallel import while_wanted
+from .._execution import interruptible
+from .._ragged import Ragged
+from .._types import Floats, Indices
 from ..data import Stimulus
-from ..metrics import MultiMatch
-from ..metrics._closeness import between_groups
-from ..metrics._labels import match_labels
-from ..metrics._pairwise import Layout, multimatch_matrix, scanmatch_matrix
-from ..metrics._paths import Paths
-from ._fixations import Fixations, Floats, Indices
+from ..metrics import (
+    Layout,
+    MultiMatch,
+    between_groups,
+    match_labels,
+    multimatch_matrix,
+    scanmatch_matrix,
+)
 
 # Losing fixations at random leaves the expectation of these as it is, but not that of the others.
 LOSS_PROOF = ("spatial", "saccades")
@@ -34,7 +38,7 @@ def expand(metrics: Sequence[str]) -> list[str]:
 
 
 def similarities(
-    fixations: Fixations,
+    fixations: Ragged,
     cells: Indices,
     stimulus: Stimulus,
     metrics: Sequence[str],
@@ -54,11 +58,13 @@ def similarities(
     if "spatial" in metrics:
         layers["spatial"][:] = _closeness(places, owners, cells, n_jobs)
     if "saccades" in metrics:
-        ends = np.hstack([np.roll(places, 1, axis=0), places])[fixations.follows]
-        layers["saccades"][:] = _closeness(ends, owners[fixations.follows], cells, n_jobs)
+        ends = np.hstack([np.roll(places, 1, axis=0), places])[fixations.moved]
+        layers["saccades"][:] = _closeness(ends, owners[fixations.moved], cells, n_jobs)
     step = max(_PAIRS_AT_ONCE // len(cells), 1)
     starts = cells.searchsorted(np.arange(n_cells))
-    for first in while_wanted(range(0, len(cells), step)) if set(metrics) - set(LOSS_PROOF) else ():
+    for first in (
+        interruptible(range(0, len(cells), step)) if set(metrics) - set(LOSS_PROOF) else ()
+    ):
         rows = np.arange(first, min(first + step, len(cells)))
         present, firsts = np.unique(cells[rows], return_index=True)
         for name, matrix in _aligned(fixations, rows, stimulus, metrics, aois, durations):
@@ -83,7 +89,7 @@ def _closeness(
 
 
 def _aligned(
-    fixations: Fixations,
+    fixations: Ragged,
     rows: Indices,
     stimulus: Stimulus,
     metrics: Sequence[str],
@@ -94,16 +100,16 @@ def _aligned(
     n = len(fixations.lengths)
     if aois is not None:
         labels, block = aois[fixations.rows, None], (rows, np.arange(n))
-        (scores,) = match_labels(labels, fixations.follows, fixations.offsets, [block])
+        (scores,) = match_labels(labels, fixations.moved, fixations.offsets, [block])
         yield from zip(("aoit", "aois"), scores[..., 0], strict=True)
     whole = len(rows) == n
-    both = fixations if whole else Fixations.join([fixations.take(rows), fixations])
-    paths = Paths(np.column_stack([both.points, durations[both.rows]]), both.offsets)
+    both = fixations if whole else Ragged.join([fixations.take(rows), fixations])
+    paths = both.with_rows(points=np.column_stack([both.points, durations[both.rows]]))
     layout = Layout(len(rows), 0 if whole else len(rows))
     if "scanmatch" in metrics:
         yield "scanmatch", scanmatch_matrix(paths, layout, stimulus.size)[..., 0]
     if "multimatch" in metrics:
         matrix = multimatch_matrix(paths, layout, stimulus.size)
-        broken = fixations.sum(~fixations.follows) > 1  # it would take a gap for a saccade
+        broken = fixations.sum(~fixations.moved) > 1  # it would take a gap for a saccade
         matrix[broken[rows]] = matrix[:, broken] = np.nan
         yield from zip(expand(["multimatch"]), np.moveaxis(matrix, 2, 0), strict=True)

@@ -8,12 +8,12 @@ from scipy import sparse
 from scipy.special import gammaln
 
 from .. import _ext
+from .._checks import as_text
 from .._errors import InputError
-from .._parallel import while_wanted
+from .._execution import interruptible
+from .._types import Floats, Indices
 from ..aoi import AOISet
 from ..data import GazeData
-from ..data._labels import as_text
-from ._fixations import Floats, Indices
 
 # Each row of a cluster's transition matrix starts from this many of everyone's transitions.
 _PRIOR_WEIGHT = 5.0
@@ -60,7 +60,7 @@ class Strategies:
             return _ext.strategies.climb(bounds, columns, numbers, labels, sizes, totals), labels
 
         divisions = (rng.permutation(len(starts)) % n_clusters for _ in range(n_starts))
-        return max(map(climb, while_wanted(divisions)), key=lambda reached: reached[0])[1]
+        return max(map(climb, interruptible(divisions)), key=lambda reached: reached[0])[1]
 
     def likelihoods(self, counts: Any, labels: Indices) -> Floats:
         """Per fixation, of each observer under each cluster, having left their own."""

@@ -7,12 +7,10 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from .._checks import check_float, listing
+from .._checks import as_text, check_float, listing
 from .._errors import InputError, warn
-from ..data import GazeData, Stimulus, check_data
-from ..data._labels import as_text
-from ..io._stimuli import match_names
-from ._selection import Floats, Indices
+from .._types import Floats, Indices
+from ..data import GazeData, Stimulus, check_data, match_names, with_columns
 
 Key = tuple[str, ...]
 EVERY_STIMULUS = "*"
@@ -121,13 +119,3 @@ class Areas(ABC):
             others = pd.Series(names.take((firsts[rows] + holders)[outer]), rows[outer])
             columns["also_in"] = others.groupby(level=0).agg(" | ".join)
         return with_columns(data.to_frame(), columns)
-
-
-def with_columns(frame: pd.DataFrame, columns: dict[str, Any]) -> pd.DataFrame:
-    """Add ours to a user's columns. One of theirs with the same name gets a trailing underscore."""
-    for name in columns.keys() & set(frame.columns):
-        free = name + "_"
-        while free in frame:
-            free += "_"
-        frame = frame.rename(columns={name: free})
-    return frame.assign(**columns)

@@ -1,19 +1,16 @@
 """AOIs for a whole study."""
 
 from collections.abc import Sequence
-from contextlib import nullcontext
 from typing import Any
 
-from .._checks import RandomState, fixed_seed, listing
+from .._checks import RandomState, as_text, fixed_seed, listing
 from .._errors import InputError, warn
-from .._progress import Progress
-from ..data import GazeData, check_data, only_stimulus
-from ..data._labels import as_text
-from ..io._checkpoint import remembered_map, resumable
-from ..io._files import PathLike
+from .._execution import Checkpoint, Execution, Progress
+from .._types import PathLike
+from ..data import GazeData, check_data
 from ._fitted import AOISet
 from ._model import AOIModel, warn_few_observers
-from ._selection import Runs
+from ._selection import runs_of
 
 
 def discover_aois(
@@ -23,7 +20,7 @@ def discover_aois(
     random_state: RandomState = 0,
     n_jobs: int | None = None,
     progress: Progress = False,
-    checkpoint: PathLike | None = None,
+    checkpoint: PathLike | Checkpoint | None = None,
     **options: Any,
 ) -> AOISet:
     """Fit an `AOIModel` to each stimulus and task.
@@ -50,12 +47,11 @@ def discover_aois(
     options |= {"random_state": fixed_seed(random_state), "n_jobs": 1 if groups[1:] else n_jobs}
 
     def fit(group: tuple[Any, GazeData]) -> AOIModel | None:
-        runs, model = Runs.of(group[1]), AOIModel(**options)
-        return model._fit_runs(runs, only_stimulus(group[1])) if len(runs.points) else None
+        runs, model = runs_of(group[1]), AOIModel(**options)
+        return model._fit_runs(runs, group[1]) if len(runs.points) else None
 
-    running = {"n_jobs": n_jobs, "progress": progress, "description": "Finding AOIs"}
-    with resumable(checkpoint, "aois", by, options, data) if checkpoint else nullcontext():
-        fits = list(remembered_map(fit, groups, **running))
+    with Execution(n_jobs, progress).job(checkpoint, "aois", by, options, data) as run:
+        fits = list(run.map(fit, groups, "Finding AOIs", keep=True))
     results = dict(zip((tuple(map(as_text, key)) for key, _ in groups), fits, strict=True))
     models = {key: model for key, model in results.items() if model is not None}
     skipped = [key for key in results if key not in models]

@@ -11,10 +11,9 @@ import pandas as pd
 
 from .._checks import listing
 from .._errors import InputError
-from ..io._header import FIXATIONS, Layout, squash
-from ..io._model_file import BAD_CONTENTS, damaged, read_model
-from ..io._table import Table
-from ..io._tables import read_table
+from .._storage import BAD_CONTENTS, damaged, read_model
+from .._tables import Layout, Table, read_table, squash
+from ..io import FIXATIONS
 from ._areas import EVERY_STIMULUS, Areas
 from ._fitted import AOISet
 from ._regions import Regions

@@ -7,16 +7,15 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from .._checks import check_array, check_choice, check_int, listing
+from .._checks import as_text, check_array, check_choice, check_int, listing
 from .._errors import InputError
-from ..data import GazeData, Stimulus
-from ..data._labels import as_text
-from ..hmm._parameters import check_parameters
-from ..io._model_file import ModelFile, plain_settings, write_model
-from ..io._stimuli import match_names
-from ._areas import Areas, Finder, Key, Lookup, with_columns
+from .._storage import ModelFile, plain_settings, write_model
+from .._types import Floats, Indices
+from ..data import GazeData, Stimulus, match_names, with_columns
+from ..hmm import check_parameters
+from ._areas import Areas, Finder, Key, Lookup
 from ._model import MAX_AOIS, AOIModel
-from ._selection import Floats, Indices, Runs
+from ._selection import runs_of
 
 KIND = "aois"
 # What a file holds of each AOI, with its shape.
@@ -100,10 +99,10 @@ class AOISet(Areas, Mapping[Key, AOIModel]):
         columns, models = list(dict.fromkeys([*self.by, by])), {}
         ours = match_names(data.stimuli, self._stimuli())
         for (name, *levels), part in data.groupby("stimulus", *columns):
-            texts, runs = list(map(as_text, levels)), Runs.of(part)
+            texts, runs = list(map(as_text, levels)), runs_of(part)
             model = self._models.get((ours.get(name, name), *texts[: len(self.by)]))
             if model is not None and len(runs.points):
-                models[name, *texts] = model._recounted(runs)
+                models[name, *texts] = model._recounted(runs, part)
         return AOISet(models, columns)
 
     def renamed(self, rename: Callable[[str, str], str]) -> "AOISet":

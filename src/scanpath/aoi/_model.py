@@ -18,12 +18,13 @@ from .._checks import (
     check_random_state,
 )
 from .._errors import InputError, warn
-from .._progress import Progress
+from .._execution import Progress
+from .._ragged import Ragged
+from .._types import Floats, Indices
 from ..data import GazeData, Stimulus, only_stimulus
-from ..hmm import GaussianHMM, HMMParameters
-from ..hmm._many import posteriors_under
+from ..hmm import GaussianHMM, HMMParameters, posteriors_under
 from . import _selection
-from ._selection import Floats, Indices, Runs
+from ._selection import runs_of
 
 MAX_AOIS = 100
 # The last fit is one among hundreds, so it can afford a wider search.
@@ -131,25 +132,26 @@ class AOIModel(BaseEstimator):
     def fit(self, data: GazeData) -> Self:
         """Find the AOIs of the scanpaths on one stimulus. Several tasks are pooled."""
         stimulus = only_stimulus(data)
-        runs = Runs.of(data)
+        runs = runs_of(data)
         if not len(runs.points):
             raise InputError(
                 f"{stimulus.name!r} has no fixation to fit: all are off the image or imposed."
             )
-        self._fit_runs(runs, stimulus)
+        self._fit_runs(runs, data)
         if self.selection_ == "bic":
             warn_few_observers(f"Stimulus {stimulus.name!r} has")
         return self
 
-    def _fit_runs(self, runs: Runs, stimulus: Stimulus) -> Self:
+    def _fit_runs(self, runs: Ragged, data: GazeData) -> Self:
+        stimulus, self.n_off_image_ = only_stimulus(data), data.n_off_image
         options = self._hmm_options(stimulus)
         size, self.selection_, self.selection_scores_ = self._choose_size(runs, options)
         options["n_init"] *= FINAL_RESTARTS
-        fits = runs.fit(np.ones((1, len(runs.lengths)), bool), [size], options)
+        fits = _selection.fit(runs, np.ones((1, len(runs.lengths)), bool), [size], options)
         self._adopt(fits.parameters(0), runs, stimulus)
         return self
 
-    def _choose_size(self, runs: Runs, options: dict[str, Any]) -> tuple[int, str, Floats]:
+    def _choose_size(self, runs: Ragged, options: dict[str, Any]) -> tuple[int, str, Floats]:
         if self.n_aois is not None:
             size = check_int("n_aois", self.n_aois, high=MAX_AOIS)
             return min(size, len(runs.points)), "fixed", np.empty(0)
@@ -173,16 +175,16 @@ class AOIModel(BaseEstimator):
             "progress": self.progress,
         }
 
-    def _adopt(self, fitted: HMMParameters, runs: Runs, stimulus: Stimulus) -> None:
+    def _adopt(self, fitted: HMMParameters, runs: Ragged, stimulus: Stimulus) -> None:
         weights = posteriors_under(fitted, runs.points, runs.lengths)
         order = np.lexsort((*fitted.means.T[::-1], -weights.sum(axis=0).round(6)))
         weights = weights[:, order]
-        self.stimulus_, self.n_aois_, self.n_off_image_ = stimulus, len(order), runs.n_off_image
+        self.stimulus_, self.n_aois_ = stimulus, len(order)
         self.startprob_, self.transmat_ = fitted.startprob[order], fitted.transmat[order][:, order]
         self.means_, self.covariances_ = fitted.means[order], fitted.covariances[order]
         self.counts_ = weights.sum(axis=0)
 
-        counts, n = np.maximum(self.counts_, 1)[:, None], runs.n_observers
+        counts, n = np.maximum(self.counts_, 1)[:, None], _selection.count_observers(runs)
         pulls = np.zeros((n, self.n_aois_, 2))
         residuals = weights[:, :, None] * (runs.points[:, None] - self.means_)
         np.add.at(pulls, runs.observers.repeat(runs.lengths), residuals)
@@ -190,10 +192,10 @@ class AOIModel(BaseEstimator):
         by_fixation = self.covariances_.diagonal(axis1=1, axis2=2) / counts
         self.center_errors_ = np.sqrt(np.maximum(by_observer, by_fixation))
 
-    def _recounted(self, runs: Runs) -> Self:
+    def _recounted(self, runs: Ragged, data: GazeData) -> Self:
         """A copy whose counts, starts and transitions are those of `runs`, under the same prior."""
         fitted = HMMParameters(self.startprob_, self.transmat_, self.means_, self.covariances_)
-        weights, starts = posteriors_under(fitted, *runs[:2]), runs.lengths.cumsum() - runs.lengths
+        weights, starts = posteriors_under(fitted, runs.points, runs.lengths), runs.starts
         sources = np.roll(weights, 1, axis=0)
         sources[starts] = 0
         moves = np.vstack([weights[starts].sum(axis=0), sources.T @ weights])
@@ -201,7 +203,7 @@ class AOIModel(BaseEstimator):
         moves /= moves.sum(axis=1, keepdims=True)
         twin = copy.copy(self)
         twin.counts_, twin.startprob_, twin.transmat_ = weights.sum(axis=0), moves[0], moves[1:]
-        twin.n_off_image_ = runs.n_off_image
+        twin.n_off_image_ = data.n_off_image
         return twin
 
     @property

@@ -6,14 +6,12 @@ from typing import Any
 
 import numpy as np
 
-from .._checks import listing
+from .._checks import as_text, listing
 from .._errors import InputError, warn
-from ..data import GazeData, Stimulus
-from ..data._labels import as_text
-from ..io._header import squash
-from ..io._stimuli import match_names
+from .._tables import squash
+from .._types import Floats, Indices
+from ..data import GazeData, Stimulus, match_names
 from ._areas import EVERY_STIMULUS, Areas, Finder, Key, Lookup
-from ._selection import Floats, Indices
 from ._shapes import Polygon
 
 Shapes = dict[str, Polygon]

@@ -1,16 +1,15 @@
 """Choosing the number of AOIs."""
 
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from .._ragged import Ragged
+from .._types import Flags, Floats, Indices
 from ..data import GazeData
 from ..hmm import HMMFits, fit_many
-
-Floats = NDArray[np.float64]
-Indices = NDArray[np.intp]
 
 # Beyond this many observers, leaving out one at a time costs much and tells no more.
 MOST_SINGLE_FOLDS = 24
@@ -21,64 +20,60 @@ _TWIN_DISTANCE = 0.125
 _TOLERATED_TWINS = 0.25
 
 
-class Runs(NamedTuple):
-    """Unbroken runs of fixations in pixels, and the number of each run's observer."""
+def runs_of(data: GazeData) -> Ragged:
+    """Unbroken runs of fixations: `points` in pixels, and their `observers`, numbered from 0."""
+    sequences = data.sequences()
+    return _numbered(sequences.with_parts(observers=data.codes("subject")[sequences.scanpath]))
 
-    points: Floats
-    lengths: Indices
-    observers: Indices
-    n_off_image: int = 0
 
-    @classmethod
-    def of(cls, data: GazeData) -> "Runs":
-        sequences = data.sequences()
-        _, observers = np.unique(data.codes("subject")[sequences.scanpath], return_inverse=True)
-        return cls(sequences.points, sequences.lengths, observers, sequences.n_off_image)
+def some_of(runs: Ragged, keep: Flags) -> Ragged:
+    return _numbered(runs.take(keep))
 
-    @property
-    def n_observers(self) -> int:
-        return int(self.observers.max()) + 1
 
-    def folds(self, n_folds: int) -> NDArray[np.bool_]:
-        """(n_folds, n_runs): observer i's runs are in fold `i % n_folds`."""
-        return self.observers % n_folds == np.arange(n_folds)[:, None]
+def _numbered(runs: Ragged) -> Ragged:
+    return runs.with_parts(observers=np.unique(runs.observers, return_inverse=True)[1])
 
-    def take(self, keep: NDArray[np.bool_]) -> "Runs":
-        _, observers = np.unique(self.observers[keep], return_inverse=True)
-        return Runs(self.points[keep.repeat(self.lengths)], self.lengths[keep], observers)
 
-    def fit(
-        self, keep: NDArray[np.bool_], sizes: Sequence[int], options: dict[str, Any]
-    ) -> HMMFits:
-        """Fit each size to the runs that each row of `keep` marks."""
-        return fit_many(
-            self.points, self.lengths, subsets=self._subsets(keep), n_states=sizes, **options
-        )
+def count_observers(runs: Ragged) -> int:
+    return int(runs.observers.max()) + 1
 
-    def score(self, fits: HMMFits, keep: NDArray[np.bool_], n_jobs: int | None) -> Floats:
-        return fits.score(self.points, self.lengths, self._subsets(keep), n_jobs=n_jobs)
 
-    def _subsets(self, keep: NDArray[np.bool_]) -> list[Indices]:
-        # Longest first packs the kernel's lanes evenly.
-        order = np.argsort(-self.lengths, kind="stable")
-        return [order[row] for row in keep[:, order]]
+def folds(runs: Ragged, n_folds: int) -> Flags:
+    """(n_folds, n_runs): observer i's runs are in fold `i % n_folds`."""
+    return runs.observers % n_folds == np.arange(n_folds)[:, None]
+
+
+def fit(runs: Ragged, keep: Flags, sizes: Sequence[int], options: dict[str, Any]) -> HMMFits:
+    """Fit each size to the runs that each row of `keep` marks."""
+    subsets = _subsets(runs, keep)
+    return fit_many(runs.points, runs.lengths, subsets=subsets, n_states=sizes, **options)
+
+
+def score(runs: Ragged, fits: HMMFits, keep: Flags, n_jobs: int | None) -> Floats:
+    return fits.score(runs.points, runs.lengths, _subsets(runs, keep), n_jobs=n_jobs)
+
+
+def _subsets(runs: Ragged, keep: Flags) -> list[Indices]:
+    # Longest first packs the kernel's lanes evenly.
+    order = np.argsort(-runs.lengths, kind="stable")
+    return [order[row] for row in keep[:, order]]
 
 
 def count_folds(n_observers: int) -> int:
     return n_observers if n_observers <= MOST_SINGLE_FOLDS else N_GROUPED_FOLDS
 
 
-def score_sizes(runs: Runs, max_aois: int, options: dict[str, Any]) -> tuple[str, Floats]:
+def score_sizes(runs: Ragged, max_aois: int, options: dict[str, Any]) -> tuple[str, Floats]:
     """The criterion's name, and its value for 1, 2, ... AOIs."""
     sizes = range(1, min(max_aois, len(runs.points)) + 1)
-    if runs.n_observers < FEWEST_TO_CROSS_VALIDATE:
-        fits = runs.fit(np.ones((1, len(runs.lengths)), bool), sizes, options)
+    if count_observers(runs) < FEWEST_TO_CROSS_VALIDATE:
+        fits = fit(runs, np.ones((1, len(runs.lengths)), bool), sizes, options)
         n_parameters = np.square(sizes) - 1 + np.multiply(5, sizes)
         penalized = fits.log_likelihood - n_parameters * np.log(len(runs.points)) / 2
         return "bic", total_scores(penalized, has_twins(fits))
-    held_out = runs.folds(count_folds(runs.n_observers))
-    fits = runs.fit(~held_out, sizes, options)
-    scores = runs.score(fits, held_out, options["n_jobs"])
+    held_out = folds(runs, count_folds(count_observers(runs)))
+    fits = fit(runs, ~held_out, sizes, options)
+    scores = score(runs, fits, held_out, options["n_jobs"])
     return "cross-validation", total_scores(scores, has_twins(fits))
 
 

@@ -7,7 +7,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from .._checks import check_array
 from .._errors import InputError
-from ._selection import Floats
+from .._types import Floats
 
 
 @dataclass(frozen=True, eq=False)

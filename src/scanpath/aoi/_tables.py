@@ -4,12 +4,12 @@ import numpy as np
 import pandas as pd
 
 from .._errors import InputError
-from ..data import GazeData, Sequences, check_data
-from ..data._gaze import GAP, ONSET, ragged_range
-from ._areas import Areas, Labeling, with_columns
+from .._ragged import ragged_range
+from .._types import Floats, Indices
+from ..data import GAP, ONSET, GazeData, Sequences, check_data, with_columns
+from ._areas import Areas, Labeling
 from ._fitted import AOISet
 from ._model import AOIModel
-from ._selection import Floats, Indices
 
 
 def as_areas(aois: Areas | AOIModel) -> Areas:

@@ -5,14 +5,13 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 from scipy import sparse
 
-from .._checks import check_array
+from .._checks import as_text, check_array
 from .._errors import InputError
-from ..data._labels import as_text
+from .._types import Floats, Indices
 from ..planning import POMDP, Policy
 from ._decisions import to_mdp
 from ._em import normalize
-from ._flow import Floats
-from ._log import END, Indices, Log
+from ._log import END, Log
 
 if TYPE_CHECKING:
     from ._learner import BehaviorLearner

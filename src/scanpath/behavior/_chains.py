@@ -8,7 +8,7 @@ import numpy as np
 from .. import _ext
 from .._checks import check_float, check_int
 from .._errors import InputError
-from ._flow import Floats
+from .._types import Floats
 from ._gaussians import Gaussians, Stream
 from ._motion import Motion
 

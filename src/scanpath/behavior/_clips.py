@@ -12,12 +12,8 @@ from PIL import Image
 
 from .._checks import check_array
 from .._errors import InputError
-from ..data import load_image
-from ..data._images import to_bytes
-from ..io._cells import natural_key
-from ..io._header import Layout
-from ..io._stimuli import IMAGE_SUFFIXES
-from ..io._tables import read_table
+from .._tables import Layout, natural_key, read_table
+from ..data import IMAGE_SUFFIXES, load_image, to_bytes
 from ._video import video_frames
 
 MAX_FRAMES = 10_000

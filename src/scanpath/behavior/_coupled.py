@@ -9,9 +9,9 @@ from sklearn.utils.validation import check_is_fitted
 
 from .._checks import check_float, check_int
 from .._errors import InputError
-from .._parallel import serial_blas
+from .._execution import serial_blas
+from .._types import Floats
 from ._chains import Chains, Corpus, Inference, Shape, layout_of
-from ._flow import Floats
 from ._motion import Motion, MotionFeatures
 
 

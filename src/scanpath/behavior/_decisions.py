@@ -6,9 +6,9 @@ import numpy as np
 from scipy import sparse
 from scipy.special import gammaln, softmax
 
+from .._types import Floats, Indices
 from ..planning import MDP, solve
-from ._flow import Floats
-from ._log import END, Indices, Log
+from ._log import END, Log
 
 _LEVELS = 8  # of reward
 _MOST_GROUPS = 30

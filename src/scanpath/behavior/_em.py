@@ -7,10 +7,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from .._types import Floats, Indices
 from ._chains import Chains, Corpus, Inference, Shape
 from ._decisions import Decisions, Tables
-from ._flow import Floats
-from ._log import Indices
 
 _MAX_ITER, _GAIN = 40, 0.02  # nats per clip
 _N_FOLDS = 6

@@ -3,15 +3,13 @@
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 from PIL import Image
 from scipy import ndimage
 
+from .._types import Floats
 from ..features import zernike, zernike_basis
 from ._clips import Frames
 from ._dense_flow import DenseFlow
-
-Floats = NDArray[np.float64]
 
 # Variances in Simoncelli's noise model: of the flow in pixels, and of a grey level from 0 to 1.
 FLOW_NOISE, SENSOR_NOISE = 0.1, 1e-4

@@ -8,7 +8,7 @@ import numpy as np
 
 from .. import _ext
 from .._errors import InputError
-from ._flow import Floats
+from .._types import Floats
 
 # The inverse-gamma prior on a feature's weight, whose scale is a share of its variance.
 _SHAPE, _SCALE = 1.0, 0.01

@@ -10,19 +10,25 @@ import pandas as pd
 from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_is_fitted
 
-from .._checks import RandomState, check_array, check_float, check_int, check_random_state, listing
+from .._checks import (
+    RandomState,
+    as_text,
+    check_array,
+    check_float,
+    check_int,
+    check_random_state,
+    listing,
+)
 from .._errors import InputError, warn
-from .._parallel import parallel_map, serial_blas
-from .._progress import Progress, track
-from ..data._labels import as_text
-from ..io._model_file import BAD_CONTENTS, damaged, plain_settings, read_model, write_model
+from .._execution import Execution, Progress, serial_blas
+from .._storage import BAD_CONTENTS, damaged, plain_settings, read_model, write_model
+from .._types import Floats
 from ..planning import POMDP, solve
 from ._agent import Agent, Sensor, build_pomdp
 from ._chains import Corpus, Shape
 from ._coupled import log_likelihoods
 from ._decisions import Decisions, action_values, tried
 from ._em import Problem, normalize, tempering
-from ._flow import Floats
 from ._log import Log, read_log
 from ._motion import Motion, MotionFeatures
 from ._stored import from_arrays, to_arrays
@@ -139,7 +145,10 @@ class BehaviorLearner(BaseEstimator):
         shape = shape._replace(n_dynamics=min(shape.n_dynamics, int(corpus.lengths.max())))
         problem = Problem(corpus, decisions, shape, evidence, check_random_state(self.random_state))
         structure = Structure(problem, self.discount, tolerance)
-        with serial_blas, track(self.progress, "Merging and splitting", 20) as advance:
+        with (
+            serial_blas,
+            Execution(self.n_jobs, self.progress).track("Merging and splitting", 20) as advance,
+        ):
             fit, held_out = structure.learn(min(n_behaviors, len(corpus)), self.adapt, advance)
 
         self.chains_, self.tables_, self.outcomes_ = fit.chains, fit.tables, decisions.outcomes
@@ -175,8 +184,7 @@ class BehaviorLearner(BaseEstimator):
         features = MotionFeatures() if self.features is None else self.features
         if not isinstance(features, MotionFeatures):
             raise InputError(f"features must be a MotionFeatures; got {features!r}.")
-        options: dict[str, Any] = {"progress": progress, "description": "Reading clips"}
-        return list(parallel_map(features, clips, n_jobs=self.n_jobs, **options))
+        return list(Execution(self.n_jobs, progress).map(features, clips, "Reading clips"))
 
     def state_position(self, state: Any) -> int:
         """The position of a state in `states_`. None will do if there is only one."""

@@ -7,16 +7,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
 from .._errors import InputError
-from ..io._header import Layout
-from ..io._table import Table
-from ..io._tables import as_frame, read_table
+from .._tables import Layout, Table, as_frame, read_table
+from .._types import Floats, Indices
 from ._clips import Clip
-from ._flow import Floats
-
-Indices = NDArray[np.intp]
 
 MAX_ACTIONS, MAX_STATES = 1_000, 10_000
 END = -1  # in place of a next state

@@ -8,10 +8,11 @@ import numpy as np
 
 from .._checks import check_array, check_choice, check_int
 from .._errors import InputError
+from .._types import Floats
 from ..data import GazeData, only_stimulus
 from ..features import zernike
 from ._clips import MAX_FRAMES, Clip, unpacked
-from ._flow import Floats, plain_projection, probabilistic_projection
+from ._flow import plain_projection, probabilistic_projection
 
 MAX_FEATURES = 200
 _STILL = 0.001  # flow, in half-axes per frame, that is no more than noise

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from .._checks import check_array
-from ..hmm._parameters import check_positive_definite
+from ..hmm import check_positive_definite
 from ._chains import Chains
 from ._decisions import Outcomes, Tables
 from ._gaussians import Gaussians

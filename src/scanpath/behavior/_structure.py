@@ -5,9 +5,9 @@ from itertools import combinations
 
 import numpy as np
 
+from .._types import Indices
 from ._decisions import action_values
 from ._em import Fit, HeldOut, Problem
-from ._log import Indices
 
 MAX_COMPONENTS = 100
 _OVERLAP = 0.25  # of two behaviours' states, without which nothing shows that they agree

@@ -8,7 +8,7 @@ from PIL import Image
 
 from .._checks import optional_import
 from .._errors import InputError
-from ..data._images import MAX_PIXELS
+from ..data import MAX_PIXELS
 
 _MP4_BOXES = (b"ftyp", b"moov", b"mdat", b"moof", b"free", b"wide", b"skip", b"sidx", b"uuid")
 _MATROSKA_ELEMENTS = (b"\x1a\x45\xdf\xa3", b"\x18\x53\x80\x67")  # the header and the segment

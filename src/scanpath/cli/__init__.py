@@ -4,7 +4,7 @@ import functools
 import io
 import sys
 import warnings
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -41,9 +41,11 @@ def _show_version(wanted: bool) -> None:
         from importlib.metadata import version
 
         from .. import _ext
-        from .._parallel import count_threads
+        from .._execution import Execution
 
-        print(f"scanpath {version('scanpath')} ({_ext.build} build, {count_threads(None)} threads)")
+        print(
+            f"scanpath {version('scanpath')} ({_ext.build} build, {Execution().threads()} threads)"
+        )
         raise typer.Exit
 
 
@@ -57,6 +59,10 @@ def _options(
     pass
 
 
+def _text(problem: Any) -> str:
+    return problem.message if isinstance(problem, InputError | ScanpathWarning) else str(problem)
+
+
 def main(arguments: list[str] | None = None) -> None:
     """Run a command. A user's mistake ends in one message and exit status 2."""
     if isinstance(sys.stdout, io.TextIOWrapper):  # a name must not fail on a narrow code page
@@ -64,9 +70,9 @@ def main(arguments: list[str] | None = None) -> None:
     with warnings.catch_warnings():
         warnings.simplefilter("default", ScanpathWarning)
         note_once = functools.cache(note)
-        warnings.showwarning = lambda message, *_, **__: note_once(f"Note: {message}")
+        warnings.showwarning = lambda warning, *_, **__: note_once("Note: " + _text(warning))
         try:
             app(arguments, prog_name="scanpath")
         except (InputError, OSError, MemoryError) as error:
-            note(f"Error: {str(error) or 'Out of memory.'}")
+            note("Error: " + (_text(error) or "Out of memory."))
             sys.exit(2)

@@ -62,9 +62,9 @@ def analyze(
     Writes report.html and tidy CSV files.
     """
     from .. import analysis
-    from ..analysis._compare import check_metrics
+    from ..analysis import check_metrics
     from ..aoi import load_aois
-    from ..report._write import report_output, write_to
+    from ..report import report_output, write_to
 
     results = report_output("analyze", output, study.files(aois), overwrite)
     data, areas = study.read(), None if aois is None else load_aois(aois)
@@ -101,8 +101,8 @@ def analyze(
 
 
 def show_results(result: "Analysis") -> None:
-    from ..plot._results import metric_name
-    from ..report._page import format_effect, format_interval, format_p, format_score, nest
+    from ..plot import metric_name
+    from ..report import format_effect, format_interval, format_p, format_score, nest
 
     if result.agreement is not None:
         rows = [

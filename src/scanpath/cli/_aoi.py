@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING, Annotated, Any
 from typer import Option
 
 from .._errors import InputError
-from .._progress import track
 from ._options import (
     Anonymize,
     Checkpoint,
@@ -64,10 +63,10 @@ def aoi(
     Writes each fixation's AOI, measures per scanpath and AOI, the fitted AOIs, and pictures.
     """
     from .._checks import check_float
+    from .._storage import ResultsFolder
+    from .._tables import write_csv
     from ..aoi import AOISet, aoi_table, discover_aois, load_aois, transition_table
-    from ..data._names import names_for
-    from ..io import write_csv
-    from ..io._output import ResultsFolder
+    from ..data import names_for
 
     check_float("--scale", scale)
     results = ResultsFolder(
@@ -167,11 +166,12 @@ def draw_aois(
     if not keys:
         return []
     from .. import plot
-    from ..io import safe_names
+    from .._execution import Execution
+    from .._storage import safe_names
 
     paths = []
     names = safe_names("_".join([shown_as(key[0]), *key[1:], "aois"]) for key in keys)
-    with track(not quiet, "Drawing AOIs", len(keys)) as advance:
+    with Execution(progress=not quiet).track("Drawing AOIs", len(keys)) as advance:
         for key, name in zip(keys, names, strict=True):
             shown = data.select(**dict(zip(("stimulus", *found.by), key, strict=True)))
             model = found[key]

@@ -39,8 +39,8 @@ def learn(
     as_json: Json = False,
 ) -> None:
     """Learn behaviours and a policy from unlabelled clips, actions and rewards."""
+    from .._storage import Output, ResultsFolder
     from ..behavior import BehaviorLearner, MotionFeatures
-    from ..io._output import Output, ResultsFolder
 
     policy = Output(output.parent, [output.name], inputs=_inputs(log), overwrite=overwrite)
     pictures = plots and ResultsFolder(
@@ -70,9 +70,8 @@ def learn(
 
 def _inputs(log: Path) -> Iterator[Path]:
     """The log, and the clips, frames and boxes that it names."""
-    from ..behavior import Clip
-    from ..behavior._log import read_log
-    from ..io._stimuli import IMAGE_SUFFIXES
+    from ..behavior import Clip, read_log
+    from ..data import IMAGE_SUFFIXES
 
     yield log
     for clip in read_log(log).clips:

@@ -10,7 +10,7 @@ def convert(
     study: Study, output: Folder, overwrite: Overwrite = False, as_json: Json = False
 ) -> None:
     """Write exports as a study folder, which later commands read without options."""
-    from ..io._write import study_output, write_study_to
+    from ..io import study_output, write_study_to
 
     folder = study_output(output, study.files(), overwrite)
     data = study.read()

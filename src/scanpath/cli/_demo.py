@@ -22,14 +22,12 @@ def demo(
 ) -> None:
     """Run the whole pipeline on bundled photographs with simulated observers."""
     from .. import report
+    from .._storage import ResultsFolder
     from ..analysis import analyze
-    from ..datasets import simulated_study
-    from ..datasets._exports import export_names, write_exports
-    from ..io import write_study
-    from ..io._output import ResultsFolder
-    from ..io._write import STUDY_FILES
+    from ..datasets import export_names, simulated_study, write_exports
+    from ..io import STUDY_FILES, write_study
     from ..models import HOGDetector, MaxEntIRL, load_model
-    from ..report._write import FILES
+    from ..report import FILES
 
     data = simulated_study()
     parts = {"study": STUDY_FILES, "recorded": export_names(data), "analysis": FILES["analyze"]}

@@ -68,7 +68,7 @@ def evaluate(
     Writes evaluation.html and tidy CSV files.
     """
     from ..evaluation import assess
-    from ..report._write import report_output, write_to
+    from ..report import report_output, write_to
 
     models = list(dict.fromkeys([*(model or ()), *PAPER_MODELS * paper]))
     if not models:
@@ -106,8 +106,8 @@ def evaluate(
 
 def _with_backbone(models: list[str], backbone: str) -> dict[str, Any]:
     """The models by name, with those opened that must be told their backbone."""
-    from ..evaluation._entrants import name_models
-    from ..models._load import load_model, needs_backbone
+    from ..evaluation import name_models
+    from ..models import load_model, needs_backbone
 
     def opened(model: str) -> Any:
         needy = model.lower().endswith(".npz") and needs_backbone(model)
@@ -118,7 +118,7 @@ def _with_backbone(models: list[str], backbone: str) -> dict[str, Any]:
 
 def _model_files(path: Path) -> list[Path]:
     """A file, or the maps in a folder and in its subfolders for tasks."""
-    from ..io._stimuli import IMAGE_SUFFIXES
+    from ..data import IMAGE_SUFFIXES
 
     if not path.is_dir():
         return [path]
@@ -142,8 +142,8 @@ def _divide(study: Study, cv: int | None) -> tuple["GazeData", "GazeData | None"
 
 
 def show_scores(result: "Evaluation") -> None:
-    from ..plot._results import metric_name
-    from ..report._page import SCORE_GROUPS, format_number, pivot
+    from ..plot import metric_name
+    from ..report import SCORE_GROUPS, format_number, pivot
 
     scores = pivot(result.table)
     for group in ("maps", "paths"):

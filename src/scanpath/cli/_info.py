@@ -23,7 +23,7 @@ def info(
     as_json: Json = False,
 ) -> None:
     """Say how a study was read, what it holds, and what was left out."""
-    from ..io._output import Output
+    from .._storage import Output
 
     if overlay and overlay.suffix.lower() != ".png":
         raise InputError(f"--overlay must be a .png file; got {overlay}.")
@@ -39,7 +39,7 @@ def info(
 
 
 def show_summary(data: "GazeData", as_json: bool) -> None:
-    from ..data._describe import describe
+    from ..data import describe
 
     if as_json:
         show_json(data.summary())

@@ -135,8 +135,7 @@ class Study:
 
     def files(self, *others: str | Path | None) -> Iterator[Path]:
         """Whatever reading the study may open, and a command's other inputs."""
-        from ..io._sources import source_files
-        from ..io._stimuli import list_images
+        from ..io import list_images, source_files
 
         yield from source_files(self.data)
         if self.images:

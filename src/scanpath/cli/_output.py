@@ -2,15 +2,19 @@
 
 import json
 import re
+import shlex
 import sys
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from .._errors import Message, Option
+
 if TYPE_CHECKING:
     import pandas as pd
 
+    from .._execution import Checkpoint
     from ..data import Stimulus
 
 # How the library's advice is spelled on the command line.
@@ -33,9 +37,26 @@ _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 
 def note(message: str) -> None:
     """Print to standard error, with the library's keywords spelled as options."""
+    message = "".join(map(_spelled, Message(message).parts))
     for pattern, option in _SPELLINGS.items():
         message = re.sub(pattern, option, message)
     print(_printable(message), file=sys.stderr)
+
+
+def _spelled(part: str | Option) -> str:
+    if isinstance(part, str):
+        return part
+    flag, value = "--" + part.name.replace("_", "-"), part.value
+    if part.name == "train":
+        return "a study with a train split"
+    if part.name == "columns":
+        named = {"OURS": "YOURS"} if value is ... else value
+        return " ".join(
+            f"--column {k}={'HEADER' if v is ... else shlex.quote(v)}" for k, v in named.items()
+        )
+    if value is ... or value is True:
+        return flag
+    return f"{flag} {','.join(map(str, value)) if isinstance(value, tuple) else value}"
 
 
 def _printable(value: Any) -> str:
@@ -69,16 +90,16 @@ def show_table(rows: Iterable[Sequence[Any]], header: Sequence[str] = ()) -> Non
 
 
 @contextmanager
-def checkpoint_folder(given: Path | None, default: Path) -> Iterator[Path]:
+def checkpoint_folder(given: Path | None, default: Path) -> Iterator["Checkpoint"]:
     """The user's folder, or else `default`, which is removed afterwards if it is empty.
 
     Checkpoints last to the end of the block, so that results can be written first.
     """
-    from ..io._checkpoint import keeping_checkpoints
+    from .._execution import Checkpoint
 
     try:
-        with keeping_checkpoints():
-            yield given or default
+        with Checkpoint(given or default) as checkpoint:
+            yield checkpoint
     finally:
         if given is None:
             with suppress(OSError):
@@ -89,7 +110,7 @@ def save_picture(path: Path, stimulus: "Stimulus", title: str, draw: Callable[..
     """Call `draw(ax=...)` on a figure in the shape of the stimulus."""
     from matplotlib.figure import Figure
 
-    from ..io import atomic_path
+    from .._storage import atomic_path
 
     width, height = (8 * side / max(stimulus.size) for side in stimulus.size)
     figure = Figure(figsize=(max(width, 4), height + 0.35))

@@ -9,7 +9,6 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument, Option
 
 from .._errors import InputError
-from .._progress import track
 from ._options import Backbone, Device, Folder, Jobs, Json, Overwrite, PixelsPerDegree, Quiet, Seed
 from ._output import note, save_picture, show_json
 
@@ -48,10 +47,10 @@ def predict(
     import numpy as np
     import pandas as pd
 
-    from .._parallel import parallel_map
+    from .._execution import Execution
+    from .._storage import ResultsFolder, safe_names
+    from .._tables import write_csv
     from ..data import load_image
-    from ..io import safe_names, write_csv
-    from ..io._output import ResultsFolder
     from ..models import load_model
 
     sources = _image_files(images)
@@ -66,11 +65,12 @@ def predict(
         overwrite=overwrite,
     )
     predictor = load_model(model, backbone=backbone, device=device).set_params(n_jobs=n_jobs)
-    for _ in parallel_map(lambda source: load_image(source).shape, sources, n_jobs=n_jobs):
+    run = Execution(n_jobs, not quiet)
+    for _ in run.map(lambda source: load_image(source).shape, sources):
         pass  # a damaged file is reported before any work is done
 
     rng, tables = np.random.default_rng(seed), []
-    with results.staged() as folder, track(not quiet, "Predicting", len(sources)) as advance:
+    with results.staged() as folder, run.track("Predicting", len(sources)) as advance:
         files = [folder / _TABLE]
         for source, name, stem in zip(sources, _stimulus_names(sources), stems, strict=True):
             prediction = predictor.predict(source, pixels_per_degree=pixels_per_degree, task=task)
@@ -93,8 +93,8 @@ def predict(
 def _image_files(paths: list[Path]) -> list[Path]:
     """Each image once. Our own pictures count only if they are named, and nothing else is."""
     from .._checks import listing
-    from ..io._output import find_results
-    from ..io._stimuli import IMAGE_SUFFIXES
+    from .._storage import find_results
+    from ..data import IMAGE_SUFFIXES
 
     files, results = [], find_results(paths)
     for path in paths:
@@ -117,7 +117,7 @@ def _image_files(paths: list[Path]) -> list[Path]:
 
 def _stimulus_names(sources: list[Path]) -> list[str]:
     """Each file's name, with only as many of its folders as tell it from its namesakes."""
-    from ..io._files import n_shared_parts
+    from .._storage import n_shared_parts
 
     paths = [Path(os.path.abspath(source)).parts for source in sources]
     namesakes = defaultdict(list)

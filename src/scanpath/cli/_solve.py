@@ -31,7 +31,7 @@ def solve(
 ) -> None:
     """Find a policy for a decision process, with bounds on its value."""
     from .. import planning
-    from ..io._output import Output
+    from .._storage import Output
 
     if output and method == "mdp":
         raise InputError("--output cannot hold a policy that acts on the likeliest state.")
@@ -66,7 +66,7 @@ def _write_policy(model: Any, solution: Any, path: Path) -> None:
     import pandas as pd
 
     from .. import planning
-    from ..io import write_csv
+    from .._tables import write_csv
 
     if isinstance(solution, planning.Policy):
         planning.write_alpha(solution, path)

@@ -75,9 +75,8 @@ def train(
     A study with splits is trained on "train" and scored on "validation", unless --split is given.
     """
     from .._checks import check_choice
-    from ..io._output import Output
-    from ..models import DeepFeatures, GazePredictor
-    from ..models._load import KINDS
+    from .._storage import Output
+    from ..models import KINDS, DeepFeatures, GazePredictor
 
     estimator = KINDS[check_choice("--model", model, KINDS)]()
     if backbone is not None and features not in (None, "deep"):

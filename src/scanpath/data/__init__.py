@@ -1,10 +1,51 @@
 """Scanpaths, the stimuli they were recorded on, and viewing geometry."""
 
-from ._gaze import GazeData, Reading, check_data, only_stimulus
-from ._geometry import pixels_per_degree, resolve_pixels_per_degree
-from ._images import load_image
+from ._density import smooth_counts as smooth_counts
+from ._describe import describe as describe
+from ._design import Design as Design, DesignError as DesignError
+from ._gaze import (
+    DEFAULT_TASK as DEFAULT_TASK,
+    FIRST_FIXATIONS as FIRST_FIXATIONS,
+    GAP as GAP,
+    KEYS as KEYS,
+    MEASURES as MEASURES,
+    MISSING_AT_END as MISSING_AT_END,
+    NO_POSITION as NO_POSITION,
+    ONSET as ONSET,
+    GazeData,
+    Reading,
+    Scanpaths as Scanpaths,
+    check_data,
+    only_stimulus,
+)
+from ._geometry import (
+    ASSUMED_DEGREES as ASSUMED_DEGREES,
+    assumed_pixels_per_degree as assumed_pixels_per_degree,
+    pixels_per_degree,
+    resolve_pixels_per_degree,
+    warn_assumed_geometry as warn_assumed_geometry,
+)
+from ._images import (
+    IMAGE_SUFFIXES as IMAGE_SUFFIXES,
+    MAX_PIXELS as MAX_PIXELS,
+    ImageSource as ImageSource,
+    image_size as image_size,
+    load_image,
+    open_image as open_image,
+    to_bytes as to_bytes,
+)
+from ._labels import with_columns as with_columns
+from ._matching import match_names as match_names
+from ._names import Names as Names, names_for as names_for
+from ._record import (
+    CODE_LENGTH as CODE_LENGTH,
+    THUMBNAIL_SIDE as THUMBNAIL_SIDE,
+    Fingerprint as Fingerprint,
+    ImageRecord as ImageRecord,
+    code_of as code_of,
+)
 from ._sequences import Sequences
-from ._stimulus import Stimulus
+from ._stimulus import MAX_SIDE as MAX_SIDE, Stimulus, on_image as on_image
 
 __all__ = [
     "GazeData",

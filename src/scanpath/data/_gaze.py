@@ -10,9 +10,10 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 
-from .._checks import check_array, check_choice, listing
+from .._checks import as_text, check_array, check_choice, listing
 from .._errors import InputError
-from ._labels import Labels, as_text
+from .._ragged import ragged_range, split_by
+from ._labels import Labels
 from ._sequences import Sequences, cut
 from ._stimulus import Stimulus, on_image
 
@@ -24,7 +25,6 @@ ONSET = "onset_ms"
 NO_POSITION = "without a position"
 DEFAULT_TASK = "default"
 FIRST_FIXATIONS = ("free", "imposed")
-_BLOCK = 2**15
 
 
 class Reading(NamedTuple):
@@ -159,6 +159,16 @@ class GazeData:
 
     def __len__(self) -> int:
         return len(self._lengths)
+
+    def __getitem__(self, indices: Any) -> "GazeData":
+        """As `take`, or a slice. This lets scikit-learn cut the data into folds."""
+        return self.take(np.arange(len(self))[indices] if isinstance(indices, slice) else indices)
+
+    def __fingerprint__(self) -> Any:
+        """What a checkpoint must find unchanged."""
+        frame = self.to_frame()
+        hashes = pd.util.hash_pandas_object(frame, index=False, categorize=False).to_numpy()
+        return list(frame), hashes, list(self.stimuli.values()), self.first_fixation
 
     def __repr__(self) -> str:
         return (
@@ -345,9 +355,7 @@ class GazeData:
         if not columns:
             return [((), np.arange(len(self)))]
         labels = [self._label(name) for name in columns]
-        codes = np.array([label.codes for label in labels])
-        order = np.lexsort(codes[::-1])
-        groups = np.split(order, np.flatnonzero(np.diff(codes[:, order]).any(axis=0)) + 1)
+        groups = split_by(*(label.codes for label in labels))
         return [
             (tuple(label.values[label.codes[group[0]]] for label in labels), group)
             for group in groups
@@ -477,16 +485,6 @@ class Scanpaths(NamedTuple):
             else:
                 columns[name] = column
         return GazeData(labels, columns, self.lengths, stimuli, first_fixation, reading)
-
-
-def ragged_range(starts: NDArray[np.intp], lengths: NDArray[np.intp]) -> NDArray[np.intp]:
-    """The ranges that begin at `starts`, end to end."""
-    ends = np.cumsum(lengths)
-    values = np.repeat(starts - ends + lengths, lengths)
-    for first in range(0, len(values), _BLOCK):  # a second array of the whole size costs far more
-        block = values[first : first + _BLOCK]
-        block += np.arange(first, first + len(block))
-    return values
 
 
 def _is_constant(column: NDArray[Any], starts: NDArray[np.intp], lengths: NDArray[np.intp]) -> bool:

@@ -12,6 +12,7 @@ from PIL import ExifTags, Image, ImageOps, TiffImagePlugin
 from .._errors import InputError
 
 MAX_PIXELS = 80_000_000
+IMAGE_SUFFIXES = (".bmp", ".gif", ".jpeg", ".jpg", ".pgm", ".png", ".ppm", ".tif", ".tiff", ".webp")
 
 ImageSource = str | os.PathLike[str] | Image.Image | NDArray[Any]
 
@@ -36,7 +37,7 @@ def load_image(source: ImageSource) -> NDArray[np.uint8]:
     (2, 4, 3)
     """
     if isinstance(source, str | os.PathLike | Image.Image):
-        with _opened(source) as image:
+        with open_image(source) as image:
             source = _decode(image)
     _array_size(source)
     pixels = to_bytes(source if source.ndim == 3 else source[..., None])
@@ -50,7 +51,7 @@ def image_size(source: ImageSource) -> tuple[int, int]:
     """The (width, height) that `load_image` would give, from the header alone."""
     if not isinstance(source, str | os.PathLike | Image.Image):
         return _array_size(source)
-    with _opened(source) as image:
+    with open_image(source) as image:
         width, height = image.size
         if isinstance(image, TiffImagePlugin.TiffImageFile):
             # Whether a TIFF's size is already rotated depends on the version of Pillow.
@@ -61,7 +62,7 @@ def image_size(source: ImageSource) -> tuple[int, int]:
 
 
 @contextmanager
-def _opened(source: str | os.PathLike[str] | Image.Image) -> Iterator[Image.Image]:
+def open_image(source: str | os.PathLike[str] | Image.Image) -> Iterator[Image.Image]:
     """Open an image of a permitted size, and turn a decoder's failure into a message."""
     name = "The image" if isinstance(source, Image.Image) else f"Image {source}"
     try:

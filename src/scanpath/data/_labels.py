@@ -8,14 +8,8 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from .._checks import listing
+from .._checks import as_text, listing
 from .._errors import InputError
-
-
-def as_text(value: Any) -> str:
-    """Spell an identifier: 7, 7.0 and "7" are the same one."""
-    whole = isinstance(value, float | np.floating) and value.is_integer()
-    return str(int(value) if whole else value)
 
 
 def _sort_key(value: Any) -> tuple[int, Any]:
@@ -71,3 +65,13 @@ class Labels:
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Labels, (self.codes, self.values)
+
+
+def with_columns(frame: pd.DataFrame, columns: dict[str, Any]) -> pd.DataFrame:
+    """Add ours to a user's columns. One of theirs with the same name gets a trailing underscore."""
+    for name in columns.keys() & set(frame.columns):
+        free = name + "_"
+        while free in frame:
+            free += "_"
+        frame = frame.rename(columns={name: free})
+    return frame.assign(**columns)

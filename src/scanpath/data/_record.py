@@ -15,6 +15,7 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 
+from .._types import Bytes
 from ._stimulus import Stimulus
 
 # Saved codes depend on all of these.
@@ -32,8 +33,6 @@ _LEAST_CONTRAST = 8
 # An added or moved object changes one spot by this many grey levels, and chance never puts
 # this share of a difference in one spot.
 _SPOT_DIFFERENCE, _SPOT_SHARE = 3, 0.4
-
-Bytes = NDArray[np.uint8]
 
 
 class Fingerprint(NamedTuple):

@@ -1,12 +1,12 @@
 """Cutting scanpaths into unbroken runs, so that a gap never becomes a saccade."""
 
-from typing import NamedTuple
-
 import numpy as np
 from numpy.typing import NDArray
 
+from .._ragged import Ragged
 
-class Sequences(NamedTuple):
+
+class Sequences(Ragged):
     """The scored fixations of a study, in runs that no gap interrupts.
 
     Attributes
@@ -28,19 +28,7 @@ class Sequences(NamedTuple):
         The number of fixations that are off their image.
     """
 
-    points: NDArray[np.float64]
-    durations: NDArray[np.float64]
-    lengths: NDArray[np.intp]
-    scanpath: NDArray[np.intp]
-    origins: NDArray[np.float64]
-    rows: NDArray[np.intp]
     n_off_image: int
-
-    def follows(self) -> NDArray[np.bool_]:
-        """Mark the points that a saccade leads to from the point before."""
-        follows = np.ones(len(self.points), dtype=bool)
-        follows[np.cumsum(self.lengths) - self.lengths] = False
-        return follows
 
 
 def cut(
@@ -68,6 +56,7 @@ def cut(
     origins = np.where(reached[heads, None], points[heads - 1], np.nan)
     origins = np.where(opening[heads, None], centers[scanpath], origins)
     lengths = np.diff(begins, append=len(rows))
-    return Sequences(
-        points[rows], durations[rows], lengths, scanpath, origins, rows, int((~inside).sum())
-    )
+    per_point = {"points": points[rows], "durations": durations[rows], "rows": rows}
+    sequences = Sequences(lengths, per_point, {"scanpath": scanpath, "origins": origins})
+    sequences.n_off_image = int((~inside).sum())
+    return sequences

@@ -7,8 +7,9 @@ import numpy as np
 import pandas as pd
 from PIL import Image
 
+from .._storage import atomic_path
+from .._tables import write_csv
 from ..data import GazeData, only_stimulus
-from ..io import atomic_path, write_csv
 
 _SCREEN = np.array([1024, 768])
 _SACCADE_MS = 30

@@ -7,10 +7,10 @@ import numpy as np
 import pandas as pd
 
 from .._errors import InputError
-from .._progress import Progress, track
+from .._execution import Execution, Progress
+from .._types import PathLike
 from ..data import GazeData
 from ..io import read
-from ..io._files import PathLike
 
 URL = (
     "https://raw.githubusercontent.com/NUS-VIP/predicting-human-gaze-beyond-pixels/"
@@ -73,7 +73,7 @@ def load_osie(
     source = pooch.create(folder, url.rstrip("/") + "/")
     source.load_registry(_CHECKSUMS)
     names = list(source.registry) if images else [_FIXATIONS]
-    with track(progress, "Fetching OSIE", len(names)) as advance:
+    with Execution(progress=progress).track("Fetching OSIE", len(names)) as advance:
         paths = {}
         for name in names:
             paths[Path(name).name] = _fetch(source, name)

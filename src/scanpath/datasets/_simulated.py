@@ -8,9 +8,8 @@ from skimage import data as bundled
 from skimage.feature import peak_local_max
 
 from .._checks import RandomState, check_int, check_random_state
+from .._types import Floats
 from ..data import GazeData, Stimulus, load_image
-
-Floats = NDArray[np.float64]
 
 _SPLITS = {
     "train": ("camera", "coffee", "rocket", "coins", "clock", "hubble_deep_field", "moon"),

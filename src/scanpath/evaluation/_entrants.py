@@ -10,12 +10,17 @@ from sklearn.base import clone
 
 from .._checks import listing
 from .._errors import InputError
-from ..data import GazeData, Stimulus
-from ..data._record import ImageRecord
-from ..io._files import PathLike
-from ..io._stimuli import match_names
-from ..models import MapPrediction, OtherObservers, Prediction, Predictor, load_model
-from ..models._load import KINDS, SHIPPED
+from .._execution import Checkpoint, Execution
+from ..data import GazeData, ImageRecord, Stimulus, match_names
+from ..models import (
+    KINDS,
+    SHIPPED,
+    MapPrediction,
+    OtherObservers,
+    Prediction,
+    Predictor,
+    load_model,
+)
 from ._outside import ForeignPrediction, PredictedScanpaths, SaliencyMaps, read_map
 
 UNIFORM, CENTER_BIAS, HUMAN = REFERENCES = ("uniform", "center_bias", "other_observers")
@@ -76,11 +81,13 @@ class Entrant:
         inherits = refitted or self.needs_fit
         return self.model._inherited_images() if inherits else self.model.training_images_
 
-    def fitted(self, data: GazeData, checkpoint: PathLike | None, **running: Any) -> "Entrant":
+    def fitted(self, data: GazeData, checkpoint: Checkpoint | None, run: Execution) -> "Entrant":
         """A copy that has learned from `data` alone."""
         model = clone(self.model, safe=False)
         if isinstance(model, Predictor):
-            model.set_params(**running).fit(data, checkpoint=checkpoint)
+            model.set_params(n_jobs=run.n_jobs, progress=run.progress).fit(
+                data, checkpoint=checkpoint
+            )
         else:
             model.fit(data)
         twin = copy.copy(self)

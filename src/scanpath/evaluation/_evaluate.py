@@ -10,13 +10,9 @@ import pandas as pd
 
 from .._checks import RandomState, check_int, fixed_seed, listing
 from .._errors import InputError, collecting_notes, warn
-from .._parallel import parallel_map
-from .._progress import Progress
-from ..analysis._design import Design
-from ..data import GazeData, check_data
-from ..data._record import Fingerprint, ImageRecord
-from ..io._checkpoint import keeping_checkpoints
-from ..io._files import PathLike
+from .._execution import Checkpoint, Execution, Progress, holding
+from .._types import PathLike
+from ..data import Design, Fingerprint, GazeData, ImageRecord, check_data
 from ._entrants import HUMAN, Entrant, name_models
 from ._map_scores import LEAST_BITS
 from ._results import Evaluation, summarize
@@ -45,7 +41,7 @@ def assess(
     random_state: RandomState = 0,
     n_jobs: int | None = None,
     progress: Progress = False,
-    checkpoint: PathLike | None = None,
+    checkpoint: PathLike | Checkpoint | None = None,
 ) -> Evaluation:
     """Score predictors on the same held-out images, with per-image and per-fixation values.
 
@@ -90,13 +86,13 @@ def assess(
         "allow_seen": bool(allow_seen),
         "seed": fixed_seed(random_state),
     }
-    running: dict[str, Any] = {"n_jobs": n_jobs, "progress": progress}
-    with collecting_notes() as notes, keeping_checkpoints():
+    run = Execution(n_jobs, progress)
+    with collecting_notes() as notes, holding(checkpoint) as kept:
         named = name_models(model).items()
         entrants = [Entrant(name, entry, check_data(data), task) for name, entry in named]
-        data = _held_out(entrants, data, train, settings, running)
+        data = _held_out(entrants, data, train, settings, run)
         design = Design(data, "task", max_levels=math.inf)
-        result = _run(entrants, design, train, settings, running, checkpoint)
+        result = _run(entrants, design, train, settings, run, kept)
     result.notes.extend(notes)
     return result
 
@@ -106,7 +102,7 @@ def _held_out(
     data: GazeData,
     train: GazeData | None,
     settings: dict[str, Any],
-    running: dict[str, Any],
+    run: Execution,
 ) -> GazeData:
     """The stimuli that every model can predict and none has learned from."""
     for entrant in entrants:
@@ -123,18 +119,18 @@ def _held_out(
         return data
     records = {entrant.name: entrant.seen(refitted=bool(settings["cv"])) for entrant in entrants}
     if train is not None:
-        records["the centre bias"] = ImageRecord(_fingerprints(check_data(train), running).values())
+        records["the centre bias"] = ImageRecord(_fingerprints(check_data(train), run).values())
     if any(records.values()):
-        prints = _fingerprints(data, running)
+        prints = _fingerprints(data, run)
         for name, record in records.items():
             seen = [stimulus for stimulus in data.stimuli if prints[stimulus] in record]
             data = _without(data, seen, f"that {name} was trained on")
     return data
 
 
-def _fingerprints(data: GazeData, running: dict[str, Any]) -> dict[str, Fingerprint]:
+def _fingerprints(data: GazeData, run: Execution) -> dict[str, Fingerprint]:
     stimuli = list(data.stimuli.values())
-    prints = parallel_map(Fingerprint.of, stimuli, description="Checking images", **running)
+    prints = run.map(Fingerprint.of, stimuli, "Checking images")
     return dict(zip(data.stimuli, prints, strict=True))
 
 
@@ -156,15 +152,15 @@ def _run(
     design: Design,
     train: GazeData | None,
     settings: dict[str, Any],
-    running: dict[str, Any],
-    checkpoint: PathLike | None,
+    run: Execution,
+    checkpoint: Checkpoint | None,
 ) -> Evaluation:
     biased = train if train is not None and set(design.levels) <= set(train.tasks) else None
     settings["center_bias"] = "other images" if biased is None else "training data"
     scorer = Scorer(
         design, biased, settings["n_samples"], settings["winner_take_all"], settings["seed"]
     )
-    folds = _folds(design, settings, running)
+    folds = _folds(design, settings, run)
     scores = []
     for fold in range(folds.max() + 1):
         if settings["cv"]:
@@ -173,7 +169,7 @@ def _run(
             ]
             train = design.data.select(stimulus=others)
         ready = [
-            entrant.fitted(train, checkpoint, **running)
+            entrant.fitted(train, checkpoint, run)
             if train is not None and entrant.learns_from_train(bool(settings["cv"]))
             else entrant
             for entrant in entrants
@@ -182,7 +178,7 @@ def _run(
             functools.partial(scorer.score, entrants=ready),
             np.flatnonzero(folds == fold),
         )
-        for views in parallel_map(score, numbers.tolist(), description="Scoring", **running):
+        for views in run.map(score, numbers.tolist(), "Scoring"):
             scores += views
     result = summarize(design, scores, [entrant.name for entrant in entrants], settings)
     _report_doubts(result, scores, entrants)
@@ -214,11 +210,11 @@ def _report_doubts(
         warn(note)
 
 
-def _folds(design: Design, settings: dict[str, Any], running: dict[str, Any]) -> np.ndarray:
+def _folds(design: Design, settings: dict[str, Any], run: Execution) -> np.ndarray:
     """Each scene's fold. Copies of one image stay together."""
     if not settings["cv"]:
         return np.zeros(len(design.scenes), np.intp)
-    prints = _fingerprints(design.data, running)
+    prints = _fingerprints(design.data, run)
     ordered = [prints[design.stimulus_of(scene).name] for scene in design.scenes]
     record = ImageRecord(ordered)
     _, images = np.unique([record.find(own) for own in ordered], return_inverse=True)

@@ -4,10 +4,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..analysis._design import split_by
-from ..analysis._fixations import Floats, Indices
+from .._ragged import split_by
+from .._types import Floats, Indices
 from ..data import Stimulus
-from ..metrics._maps import Map, MapComparison, bump_counts, ranks
+from ..metrics import Map, MapComparison, bump_counts, ranks
 from ..models import _observers
 
 PER_FIXATION = ("auc", "shuffled_auc", "nss", "spatial_bits", "information_gain", "next_bits")

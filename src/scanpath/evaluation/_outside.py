@@ -12,13 +12,11 @@ from PIL import Image
 
 from .._checks import check_array
 from .._errors import InputError
-from ..analysis._design import split_by
-from ..data import GazeData, Stimulus
-from ..data._images import MAX_PIXELS, _opened
+from .._ragged import split_by
+from .._types import Floats
+from ..data import IMAGE_SUFFIXES, MAX_PIXELS, GazeData, Stimulus, match_names, open_image
 from ..io import read
-from ..io._stimuli import IMAGE_SUFFIXES, match_names
-from ..models import MapPrediction
-from ..models._grid import Floats, stretch
+from ..models import MapPrediction, stretch
 
 
 class SaliencyMaps:
@@ -58,7 +56,7 @@ def read_map(path: Path, stimulus: Stimulus) -> Floats:
         if values.size > MAX_PIXELS:
             raise InputError(f"{path} must have at most {MAX_PIXELS:,} values.")
     else:
-        with _opened(path) as image:
+        with open_image(path) as image:
             values = _grey_values(image, path)
     return as_weights(str(path), values, stimulus)
 

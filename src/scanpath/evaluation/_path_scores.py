@@ -2,12 +2,11 @@
 
 import numpy as np
 
-from ..analysis._agreement_scores import Group, Probes
-from ..analysis._fixations import Fixations, Floats
+from .._ragged import Ragged
+from .._types import Floats
+from ..aoi import Group, Tested
 from ..data import GazeData, Stimulus
-from ..metrics import MultiMatch
-from ..metrics._pairwise import Layout, multimatch_matrix, scanmatch_matrix
-from ..metrics._paths import Paths
+from ..metrics import Layout, MultiMatch, multimatch_matrix, scanmatch_matrix
 
 AMPLITUDE_STEP = 0.25  # degrees
 N_DIRECTIONS = 24
@@ -16,9 +15,9 @@ _RETURN_RADIUS = 1.0  # degrees
 _START_RADIUS = 1.5
 
 
-def to_probes(
+def to_tested(
     samples: GazeData, group: Group, start: Floats | None, cut: bool
-) -> tuple[Probes, Floats]:
+) -> tuple[Tested, Floats]:
     """Samples and their durations. Each stands in for one of the group's scanpaths in turn.
 
     It is scored without that observer, as they were, and if `cut` takes that scanpath's length.
@@ -32,22 +31,22 @@ def to_probes(
     stands_for = np.arange(len(paths)) % len(group.observers)
     limits = group.fixations.lengths[stands_for] if cut else samples.lengths
     paths = [path[listed and len(path) > 1 :][:n] for path, n in zip(paths, limits, strict=True)]
-    rows, offsets = np.concatenate(paths), np.cumsum([0, *map(len, paths)])
-    follows = np.ones(len(rows), bool)
-    follows[offsets[:-1]] = False
-    fixations = Fixations(rows[:, :2].clip(-1e6, 1e6), follows, np.arange(len(rows)), offsets)
-    return Probes(fixations, group.observers[stands_for]), rows[:, 2]
+    rows = np.concatenate(paths)
+    fixations = Ragged(list(map(len, paths)), {"points": rows[:, :2].clip(-1e6, 1e6)})
+    return Tested(
+        fixations.with_rows(moved=fixations.follows()), group.observers[stands_for]
+    ), rows[:, 2]
 
 
 def alignment_scores(
-    probes: Probes, durations: Floats, group: Group, group_durations: Floats
+    tested: Tested, durations: Floats, group: Group, group_durations: Floats
 ) -> dict[str, float]:
-    """ScanMatch and MultiMatch, averaged over pairs of a probe and another observer's scanpath."""
+    """ScanMatch and MultiMatch, averaged over each scanpath's pairs with the other observers."""
     both, times = (
-        Fixations.join([probes.fixations, group.fixations]),
+        Ragged.join([tested.fixations, group.fixations]),
         np.append(durations, group_durations),
     )
-    paths, n = Paths(np.column_stack([both.points, times]), both.offsets), len(probes.without)
+    paths, n = both.with_rows(points=np.column_stack([both.points, times])), len(tested.without)
     layout, size = Layout(n, n), group.stimulus.size
     matrices = {"scanmatch": scanmatch_matrix(paths, layout, size)[..., 0]}
     if not np.isnan(times).any():
@@ -55,10 +54,10 @@ def alignment_scores(
             ..., 0
         ]
     layers = multimatch_matrix(paths, layout, size)
-    broken = both.sum(~both.follows) > 1  # it would take a gap for a saccade
+    broken = both.sum(~both.moved) > 1  # it would take a gap for a saccade
     layers[broken[:n]] = layers[:, broken[n:]] = np.nan
     matrices |= {f"multimatch_{name}": layers[..., i] for i, name in enumerate(MultiMatch._fields)}
-    others = probes.without[:, None] != group.observers
+    others = tested.without[:, None] != group.observers
     values = {name: matrix[others & ~np.isnan(matrix)] for name, matrix in matrices.items()}
     return {name: float(scores.mean()) for name, scores in values.items() if len(scores)}
 
@@ -69,10 +68,10 @@ def count_amplitude_bins(stimuli: list[Stimulus]) -> int:
     return round(np.ceil(longest) / AMPLITUDE_STEP)
 
 
-def saccade_counts(pixels_per_degree: float, n_amplitudes: int, fixations: Fixations) -> Floats:
+def saccade_counts(pixels_per_degree: float, n_amplitudes: int, fixations: Ragged) -> Floats:
     """Histograms of amplitude and of direction, end to end."""
     places = fixations.points @ (1, 1j) / pixels_per_degree
-    saccades = (places - np.roll(places, 1))[fixations.follows]
+    saccades = (places - np.roll(places, 1))[fixations.moved]
     # Bins are centred on the axes, where saccades gather. Angles turn from right to up.
     sectors = np.rint(-np.angle(saccades) / (2 * np.pi) * N_DIRECTIONS).astype(np.intp)
     bins = np.minimum(np.abs(saccades) / AMPLITUDE_STEP, n_amplitudes - 1).astype(np.intp)
@@ -82,14 +81,14 @@ def saccade_counts(pixels_per_degree: float, n_amplitudes: int, fixations: Fixat
     ).astype(float)
 
 
-def return_rate(fixations: Fixations, pixels_per_degree: float) -> float:
+def return_rate(fixations: Ragged, pixels_per_degree: float) -> float:
     """The share of fixations that come back, from further away, to within 1° of an earlier one."""
     places = fixations.points @ (1, 1j) / pixels_per_degree / _RETURN_RADIUS
-    position = np.arange(len(places)) - fixations.spread(fixations.offsets[:-1])
+    position = np.arange(len(places)) - fixations.spread(fixations.starts)
     near = np.zeros(len(places), bool)
     for lag in range(2, position.max() + 1):
         near |= (position >= lag) & (np.abs(places - np.roll(places, lag)) < 1)
-    return float((near & fixations.follows & (np.abs(places - np.roll(places, 1)) >= 1)).mean())
+    return float((near & fixations.moved & (np.abs(places - np.roll(places, 1)) >= 1)).mean())
 
 
 def distribution_gaps(counts: Floats, human: Floats) -> dict[str, Floats]:

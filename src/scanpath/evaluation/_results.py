@@ -8,13 +8,12 @@ import numpy as np
 import pandas as pd
 
 from .._checks import check_choice
-from ..analysis._agreement import SCALES
-from ..analysis._design import Design
-from ..analysis._fixations import Floats
-from ..data import GazeData
+from .._types import Floats
+from ..aoi import SCALES
+from ..data import Design, GazeData
 from ..metrics import MultiMatch
+from ..stats import distance_interval, mean_interval
 from ._entrants import HUMAN, REFERENCES
-from ._intervals import distance_interval, mean_interval
 from ._map_scores import PER_FIXATION
 from ._path_scores import AMPLITUDE_STEP, N_DIRECTIONS, distribution_gaps
 from ._scene import AOI_METRICS, Scores

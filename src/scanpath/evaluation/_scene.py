@@ -7,16 +7,28 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ..analysis import _probes
-from ..analysis._agreement import SCALES
-from ..analysis._agreement_scores import Group, Probes, aoi_scores
-from ..analysis._design import Design, split_by
-from ..analysis._fixations import Fixations, Floats, Indices
-from ..aoi import AOIModel
-from ..data import GazeData
-from ..models import MapPrediction, Prediction, WinnerTakeAll
-from ..models._baselines import count_places, smooth_places
-from ..models._prediction import log_likelihoods
+from .._ragged import Ragged, split_by
+from .._types import Floats, Indices
+from ..aoi import (
+    CONDITIONS,
+    SCALES,
+    AOIModel,
+    Group,
+    Tested,
+    aoi_scores,
+    groups_of,
+    pick_other_images,
+    set_up,
+)
+from ..data import Design, GazeData
+from ..models import (
+    MapPrediction,
+    Prediction,
+    WinnerTakeAll,
+    count_places,
+    log_likelihoods,
+    smooth_places,
+)
 from . import _path_scores
 from ._entrants import CENTER_BIAS, HUMAN, UNIFORM, Entrant
 from ._map_scores import MapScores, Target
@@ -54,7 +66,7 @@ class Scorer:
         self._design, self._n_samples, self._seed = design, n_samples, seed
         self._winner_take_all = winner_take_all
         rng = np.random.default_rng(seed)
-        self._donors = _probes.choose_donors(design, rng)
+        self._elsewhere = pick_other_images(design, rng)
         self._paths = design.data.paths(gaps=True)
         self._durations = np.concatenate(design.data.paths(durations=True))[:, 2]
         self._shuffled = _shares(design), design.fixations.spread(design.stimulus)
@@ -137,7 +149,7 @@ class Scorer:
         rng: np.random.Generator,
     ) -> None:
         humans, durations = group.fixations, self._durations[group.fixations.rows]
-        entries = {HUMAN: (Probes(humans, group.observers), durations)}
+        entries = {HUMAN: (Tested(humans, group.observers), durations)}
         start = None
         if self._design.data.first_fixation == "imposed":
             firsts = np.array(
@@ -152,16 +164,16 @@ class Scorer:
                 if isinstance(prediction, GazeData)
                 else self._draw(name, prediction, group, start, scores)
             )
-            entries[name] = _path_scores.to_probes(samples, group, start, cut=not given)
+            entries[name] = _path_scores.to_tested(samples, group, start, cut=not given)
             scores.n_off_image[name] = samples.n_off_image
 
         geometry = group.stimulus.pixels_per_degree
         count = functools.partial(_path_scores.saccade_counts, geometry, self._n_amplitudes)
         everyone, half = count(humans), count(humans.take(np.flatnonzero(first_half)))
-        for name, (probes, times) in entries.items():
-            scores.paths[name] = _path_scores.alignment_scores(probes, times, group, durations)
-            scores.paths[name]["return_rate"] = _path_scores.return_rate(probes.fixations, geometry)
-            scores.saccades[name] = count(probes.fixations), everyone
+        for name, (tested, times) in entries.items():
+            scores.paths[name] = _path_scores.alignment_scores(tested, times, group, durations)
+            scores.paths[name]["return_rate"] = _path_scores.return_rate(tested.fixations, geometry)
+            scores.saccades[name] = count(tested.fixations), everyone
         scores.saccades[HUMAN] = half, everyone - half
         self._score_aois(
             scores, scene, own, {name: entry[0] for name, entry in entries.items()}, rng
@@ -186,25 +198,21 @@ class Scorer:
         scores: Scores,
         scene: Indices,
         own: Indices,
-        entries: dict[str, Probes],
+        entries: dict[str, Tested],
         rng: np.random.Generator,
     ) -> None:
         """All against the same AOIs, with the paper's cross-stimulus and cross-task controls."""
         design = self._design
-        group, controls, _, conditions = _probes.set_up(design, scene, own, self._donors, rng)
-        names = {_probes.CONDITIONS.index("cross_stimulus"): "(another image)"}
-        names |= {
-            len(_probes.CONDITIONS) + i: f"(task {task})" for i, task in enumerate(design.levels)
-        }
+        group, controls, _, conditions = set_up(design, scene, own, self._elsewhere, rng)
+        names = {CONDITIONS.index("cross_stimulus"): "(another image)"}
+        names |= {len(CONDITIONS) + i: f"(task {task})" for i, task in enumerate(design.levels)}
         for code, name in names.items():
             if len(chosen := np.flatnonzero(conditions == code)):
-                entries[name] = Probes(controls.fixations.take(chosen), controls.without[chosen])
+                entries[name] = Tested(controls.fixations.take(chosen), controls.without[chosen])
         fixations, without = zip(*entries.values(), strict=True)
-        probes = Probes(Fixations.join(fixations), np.concatenate(without))
+        tested = Tested(Ragged.join(fixations), np.concatenate(without))
         model, scales = AOIModel(random_state=rng, n_jobs=1), np.array(SCALES)
-        values = aoi_scores(group, probes, model, scales, _probes.groups_of(design, scene)[1])[
-            :, 1:
-        ]
+        values = aoi_scores(group, tested, model, scales, groups_of(design, scene)[1])[:, 1:]
         for name, part in zip(
             entries, np.split(values, np.cumsum(list(map(len, without)))), strict=False
         ):

@@ -1,5 +1,4 @@
 from ._chi2 import Chi2Map as Chi2Map
 from ._hog import hog as hog
 from ._multigrid import MultiGridHOG as MultiGridHOG
-from ._zernike import zernike as zernike
-from ._zernike import zernike_basis as zernike_basis
+from ._zernike import zernike as zernike, zernike_basis as zernike_basis

@@ -10,8 +10,8 @@ from sklearn.utils.validation import _check_feature_names_in, check_is_fitted, v
 from .. import _ext
 from .._checks import check_array, check_choice, check_int
 from .._errors import InputError
-from .._parallel import count_threads
-from ._hog import Floats
+from .._execution import Execution
+from .._types import Singles
 
 _LARGEST = np.float32(1e30)
 _SAMPLE_SIZE = 100_000
@@ -69,12 +69,12 @@ class Chi2Map(TransformerMixin, BaseEstimator):
         self._learn(self._check(X, reset=True))
         return self
 
-    def transform(self, X: ArrayLike) -> Floats:
+    def transform(self, X: ArrayLike) -> Singles:
         """(n_samples, n_terms * n_features) float32: every feature's first term, then second..."""
         check_is_fitted(self)
         return self._map(self._check(X, reset=False))
 
-    def fit_transform(self, X: ArrayLike, y: object = None) -> Floats:
+    def fit_transform(self, X: ArrayLike, y: object = None) -> Singles:
         """`fit`, then `transform`, checking `X` once."""
         checked = self._check(X, reset=True)
         self._learn(checked)
@@ -87,14 +87,14 @@ class Chi2Map(TransformerMixin, BaseEstimator):
         terms = range(self.n_terms_)
         return np.array([f"{name}_term{term}" for term in terms for name in names], object)
 
-    def checked_knots(self) -> Floats:
+    def checked_knots(self) -> Singles:
         """The knots, fit to be passed to a kernel."""
         knots = check_array("knots_", self.knots_, ("n_terms",), np.float32)
         if not 0 < len(knots) <= _ext.chi2.MAX_TERMS or knots.min() <= 0:
             raise InputError(f"knots_ must be 1 to {_ext.chi2.MAX_TERMS} positive numbers.")
         return knots
 
-    def _check(self, X: ArrayLike, *, reset: bool) -> Floats:
+    def _check(self, X: ArrayLike, *, reset: bool) -> Singles:
         with np.errstate(over="ignore"):
             values = validate_data(
                 self, X, reset=reset, dtype=np.float32, order="C", ensure_all_finite=False
@@ -111,16 +111,16 @@ class Chi2Map(TransformerMixin, BaseEstimator):
                 )
         return values
 
-    def _learn(self, X: Floats) -> None:
+    def _learn(self, X: Singles) -> None:
         self.n_terms_ = check_int("n_terms", self.n_terms, high=_ext.chi2.MAX_TERMS)
         rational = check_choice("method", self.method, ("rational", "chebyshev")) == "rational"
         self.knots_ = _place_knots(X, self.n_terms_) if rational else None
 
-    def _map(self, X: Floats) -> Floats:
+    def _map(self, X: Singles) -> Singles:
         knots = None if self.knots_ is None else self.checked_knots()
         n_terms = self.n_terms_ if knots is None else len(knots)
         out = np.empty((len(X), n_terms, X.shape[1]), np.float32)
-        _ext.chi2.transform(X, knots, out, count_threads(self.n_jobs, most=X.size / 50_000))
+        _ext.chi2.transform(X, knots, out, Execution(self.n_jobs).threads(X.size / 50_000))
         return out.reshape(len(X), -1)
 
     def __sklearn_tags__(self) -> Any:
@@ -130,7 +130,7 @@ class Chi2Map(TransformerMixin, BaseEstimator):
         return tags
 
 
-def _place_knots(X: Floats, n_terms: int) -> Floats:
+def _place_knots(X: Singles, n_terms: int) -> Singles:
     """Search geometric progressions for the least error in `k(x, x)`, which is `x Π r(x)²`."""
     rows = X[:: -(-X.size // _SAMPLE_SIZE)]
     if not rows.any():

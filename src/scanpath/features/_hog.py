@@ -8,9 +8,8 @@ from numpy.typing import ArrayLike, NDArray
 from .. import _ext
 from .._checks import check_array, check_int
 from .._errors import InputError
-from .._parallel import count_threads
-
-Floats = NDArray[np.float32]
+from .._execution import Execution
+from .._types import Singles
 
 MAX_ORIENTATIONS = 180
 _PIXELS_PER_THREAD = 50_000
@@ -24,7 +23,7 @@ def hog(
     n_orientations: int = 9,
     block_size: int = 2,
     n_jobs: int | None = None,
-) -> Floats:
+) -> Singles:
     """Dense HoG blocks (Dalal & Triggs, CVPR 2005).
 
     Each pixel takes the centred gradient of its strongest channel, and shares its magnitude
@@ -99,7 +98,7 @@ def check_image(image: ArrayLike) -> NDArray[Any]:
 
 
 def count_pixel_threads(pixels: NDArray[Any], n_jobs: int | None) -> int:
-    return count_threads(n_jobs, most=pixels.shape[0] * pixels.shape[1] / _PIXELS_PER_THREAD)
+    return Execution(n_jobs).threads(pixels.shape[0] * pixels.shape[1] / _PIXELS_PER_THREAD)
 
 
 def cell_histograms(
@@ -108,7 +107,7 @@ def cell_histograms(
     window: NDArray[Any],
     shape: tuple[int, int, int],
     n_threads: int,
-) -> Floats:
+) -> Singles:
     cells = np.empty(shape, np.float32)
     gain = 1 / 255 if pixels.dtype == np.uint8 else 1.0
     _ext.hog.cell_histograms(pixels, cell_size, window.astype(np.float32), gain, cells, n_threads)

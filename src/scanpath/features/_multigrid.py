@@ -9,15 +9,9 @@ from numpy.typing import ArrayLike, NDArray
 from .. import _ext
 from .._checks import check_array, check_float, check_int
 from .._errors import InputError
-from .._parallel import count_threads
-from ._hog import (
-    MAX_ORIENTATIONS,
-    Floats,
-    cell_histograms,
-    check_image,
-    count_pixel_threads,
-    padded,
-)
+from .._execution import Execution
+from .._types import Singles
+from ._hog import MAX_ORIENTATIONS, cell_histograms, check_image, count_pixel_threads, padded
 
 if TYPE_CHECKING:
     from ._chi2 import Chi2Map
@@ -93,14 +87,14 @@ class MultiGridHOG:
         xs, ys = (np.arange(0, side, stride) + stride / 2 for side in (self._width, self._height))
         return np.stack(np.meshgrid(xs, ys), axis=-1)
 
-    def describe(self, points: ArrayLike) -> Floats:
+    def describe(self, points: ArrayLike) -> Singles:
         """(..., n_features) descriptors at `points`, an array (..., 2) of `(x, y)` in pixels."""
         nodes, scratch = self._prepare(points)
         out = np.empty((len(nodes), self.n_features), np.float32)
         _ext.hog.describe(*self._arguments, nodes, scratch, out, len(scratch))
         return out.reshape(*np.shape(points)[:-1], self.n_features)
 
-    def score(self, points: ArrayLike, feature_map: "Chi2Map", weights: ArrayLike) -> Floats:
+    def score(self, points: ArrayLike, feature_map: "Chi2Map", weights: ArrayLike) -> Singles:
         """`feature_map.transform(self.describe(points)) @ weights`, without either matrix.
 
         `feature_map` is a fitted, rational `Chi2Map`. The result has one value per point.
@@ -116,12 +110,12 @@ class MultiGridHOG:
         _ext.hog.score(*self._arguments, nodes, knots, scaled, scratch, out, len(scratch))
         return out.reshape(np.shape(points)[:-1])
 
-    def _prepare(self, points: ArrayLike) -> tuple[NDArray[np.intp], Floats]:
+    def _prepare(self, points: ArrayLike) -> tuple[NDArray[np.intp], Singles]:
         """The nearest nodes of the integral, and a scratch row for each thread."""
         leading = ("...",) * max(np.ndim(points) - 1, 0)
         flat = check_array("points", points, (*leading, 2)).reshape(-1, 2)
         nodes = np.floor(flat.clip(-1e9, 1e9) / self._step + 0.5).astype(np.intp)
-        n_threads = count_threads(self._n_jobs, most=len(nodes) / _POINTS_PER_THREAD)
+        n_threads = Execution(self._n_jobs).threads(len(nodes) / _POINTS_PER_THREAD)
         scratch = np.zeros((n_threads, padded(self.n_features) + 2 * _ext.hog.PADDING), np.float32)
         return nodes, scratch
 

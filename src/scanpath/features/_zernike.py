@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike, NDArray
 from .. import _ext
 from .._checks import check_array, check_int
 from .._errors import InputError
-from .._parallel import count_threads
+from .._execution import Execution
 
 MAX_ORDER = 20
 MAX_ENTRIES = 2**27  # pixels times functions
@@ -78,7 +78,7 @@ def zernike(images: ArrayLike, order: int, *, n_jobs: int | None = None) -> NDAr
     starts, weights, parities = _tables(array.shape[-2:], check_int("order", order, low=0))
     stacked = array.reshape(-1, *array.shape[-2:])
     out = np.empty((len(stacked), len(weights)), np.float32)
-    n_threads = count_threads(n_jobs, most=min(len(out), out.size * weights.shape[1] // 2**19))
+    n_threads = Execution(n_jobs).threads(min(len(out), out.size * weights.shape[1] // 2**19))
     if not _ext.zernike.project(stacked, starts, weights, parities, out, n_threads):
         raise MemoryError
     if not np.isfinite(out).all():

@@ -11,12 +11,11 @@ from sklearn.utils.validation import check_is_fitted
 from .. import _ext
 from .._checks import RandomState, check_random_state
 from .._errors import InputError
-from .._parallel import count_threads
-from .._progress import Progress
+from .._execution import Execution, Progress
+from .._types import Floats, Indices
 from . import _jobs
-from ._jobs import Indices
 from ._many import fit_many
-from ._parameters import Floats, HMMParameters, check_parameters, from_row, to_row
+from ._parameters import HMMParameters, check_parameters, from_row, to_row
 
 
 class Decoding(NamedTuple):
@@ -201,7 +200,7 @@ class GaussianHMM(BaseEstimator):
         cumulative = np.vstack([model.startprob, model.transmat]).cumsum(axis=1)
         cumulative /= cumulative[:, -1:]
         states = np.empty(offsets[-1], np.intp)
-        n_threads = count_threads(self.n_jobs, most=len(states) / 50_000)
+        n_threads = Execution(self.n_jobs).threads(len(states) / 50_000)
         _ext.hmm.sample_states(cumulative, offsets, rng.random(len(states)), states, n_threads)
 
         X = rng.standard_normal((len(states), model.means.shape[1]))

@@ -9,11 +9,9 @@ from numpy.typing import ArrayLike, NDArray
 from .. import _ext
 from .._checks import check_array, check_float, check_int
 from .._errors import InputError
-from .._parallel import count_threads
-from .._progress import Progress, track
-from ._parameters import Floats, check_positive_definite, row_size
-
-Indices = NDArray[np.intp]
+from .._execution import Execution, Progress
+from .._types import Floats, Indices
+from ._parameters import check_positive_definite, row_size
 
 MAX_STATES = 1000
 MAX_FEATURES = 1000
@@ -145,10 +143,11 @@ def run_em(
     kernels, n_models = _ext.hmm, len(parameters)
     scores = np.empty((n_models, 2))
     n_iter, statuses = np.empty(n_models, np.intp), np.empty(n_models, np.intp)
-    with track(progress, "Fitting HMMs", n_models) as advance:
+    run = Execution(n_jobs, progress)
+    with run.track("Fitting HMMs", n_models) as advance:
         for part, work in _slices(jobs, parameters.shape[1], settings.max_iter, n_jobs):
             n_passes = min(settings.max_iter + 1, 10)
-            n_threads = count_threads(n_jobs, most=work * n_passes / _THREAD_WORK)
+            n_threads = run.threads(work * n_passes / _THREAD_WORK)
             # Only a lone job is ever resumed, which repeats one forward pass.
             lone = part.stop - part.start == 1
             stride = max(3, int(_SLICE_WORK / work)) if lone else settings.max_iter + 1
@@ -178,7 +177,7 @@ def _slices(
     n_points = jobs.count_points()
     work = n_points * float(n_parameters)
     # Even long jobs go a few at a time, so that the threads have something to share.
-    charged = np.minimum(work * (max_iter + 1), _SLICE_WORK / (2 * count_threads(n_jobs)))
+    charged = np.minimum(work * (max_iter + 1), _SLICE_WORK / (2 * Execution(n_jobs).threads()))
     totals = np.cumsum(np.where(n_points >= _LARGE_JOB, 2 * _SLICE_WORK, charged))
     start = 0
     while start < n_models:
@@ -200,7 +199,7 @@ def infer(
     """Each job's log likelihood, or with `states` the log probability of its Viterbi paths."""
     scores = np.empty(len(parameters))
     statuses = np.empty(len(parameters), np.intp)
-    n_threads = count_threads(n_jobs, most=len(jobs.points) * parameters.size / _THREAD_WORK)
+    n_threads = Execution(n_jobs).threads(len(jobs.points) * parameters.size / _THREAD_WORK)
     outputs = log_densities, posteriors, states
     _check(_ext.hmm.infer_states(*jobs, parameters, scores, *outputs, statuses, n_threads))
     if not np.isfinite(scores).all():

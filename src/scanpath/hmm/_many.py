@@ -9,10 +9,10 @@ from numpy.typing import ArrayLike, NDArray
 
 from .._checks import RandomState, check_int, check_random_state
 from .._errors import InputError
-from .._progress import Progress
+from .._execution import Progress
+from .._types import Floats, Indices
 from . import _jobs
-from ._jobs import Indices
-from ._parameters import Floats, HMMParameters, from_row, to_row
+from ._parameters import HMMParameters, from_row, to_row
 
 
 @dataclass(frozen=True)

@@ -3,12 +3,10 @@
 from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from .._checks import check_array
 from .._errors import InputError
-
-Floats = NDArray[np.float64]
+from .._types import Floats
 
 
 class HMMParameters(NamedTuple):

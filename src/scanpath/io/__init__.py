@@ -1,7 +1,16 @@
 """Reading and writing studies and tables."""
 
-from ._files import atomic_path, safe_names
+from .._tables import write_csv
+from ._columns import FIXATIONS as FIXATIONS
 from ._read import read
-from ._write import write_csv, write_study
+from ._sources import source_files as source_files
+from ._stimuli import list_images as list_images
+from ._write import (
+    STUDY_FILES as STUDY_FILES,
+    image_files as image_files,
+    study_output as study_output,
+    write_study,
+    write_study_to as write_study_to,
+)
 
-__all__ = ["atomic_path", "read", "safe_names", "write_csv", "write_study"]
+__all__ = ["read", "write_csv", "write_study"]

@@ -3,10 +3,10 @@
 import numpy as np
 
 from .._errors import InputError
-from ..data._gaze import ONSET
+from .._tables import UNSHOWN
+from ..data import ONSET
 from ._fixations import Rows
 from ._options import Options
-from ._table import UNSHOWN
 
 
 def clean(rows: Rows, options: Options) -> None:

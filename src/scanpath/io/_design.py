@@ -8,12 +8,10 @@ import pandas as pd
 
 from .._checks import listing
 from .._errors import InputError
-from ..data._gaze import KEYS
+from .._tables import Table, read_table
+from ..data import KEYS, match_names
+from ._columns import FIXATIONS
 from ._fixations import Rows
-from ._header import FIXATIONS
-from ._stimuli import match_names
-from ._table import Table
-from ._tables import read_table
 
 _LAYOUT = dataclasses.replace(
     FIXATIONS,

@@ -11,15 +11,15 @@ from numpy.typing import NDArray
 
 from .._checks import listing
 from .._errors import InputError
-from ..data._gaze import GAP, KEYS, ONSET
+from .._tables import UNSHOWN, Table, by_group, time_unit
+from ..data import GAP, KEYS, ONSET
+from ._columns import FIXATIONS, TIME
 from ._formats import TIDY, Format
 from ._formats._format import DISPLAY
-from ._header import FIXATIONS, TIME, time_unit
 from ._options import Options
 from ._samples import RULE, are_samples, detect_in_table
 from ._sources import Source
 from ._stimuli import IMAGE_NAME
-from ._table import UNSHOWN, Table, by_group
 
 
 @dataclass

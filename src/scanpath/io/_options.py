@@ -9,10 +9,8 @@ import numpy as np
 
 from .._checks import check_array, check_choice, check_float, check_int
 from .._errors import InputError
-from ..data import pixels_per_degree
-from ..data._gaze import FIRST_FIXATIONS
-from ..data._stimulus import MAX_SIDE
-from ._header import check_columns
+from ..data import FIRST_FIXATIONS, MAX_SIDE, pixels_per_degree
+from ._columns import check_columns
 
 _CHOICES = {
     "units": ("pixels", "fractions"),

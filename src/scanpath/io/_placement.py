@@ -7,13 +7,12 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from .._errors import InputError
-from ..data._stimulus import MAX_SIDE, on_image
+from .._types import Floats
+from ..data import MAX_SIDE, on_image
 from ._fixations import Rows
 from ._formats._format import DISPLAY
 from ._options import Options
 from ._stimuli import Sheet
-
-Floats = NDArray[np.float64]
 
 _ASK_PLACEMENT = (
     "Say how it was shown with placement=: 'center' at its own size, 'fit' as large as fits, "

@@ -11,14 +11,24 @@ import pandas as pd
 
 from .._checks import listing
 from .._errors import InputError, warn
-from ..data import GazeData, Reading
-from ..data._gaze import DEFAULT_TASK, GAP, KEYS, MEASURES, NO_POSITION, Scanpaths
-from ..data._geometry import warn_assumed_geometry
+from .._tables import read_table
+from ..data import (
+    DEFAULT_TASK,
+    GAP,
+    KEYS,
+    MEASURES,
+    NO_POSITION,
+    GazeData,
+    Reading,
+    Scanpaths,
+    match_names,
+    warn_assumed_geometry,
+)
 from . import _study
 from ._cleaning import clean
+from ._columns import STIMULI
 from ._design import join_design
 from ._fixations import Rows, gather
-from ._header import STIMULI
 from ._options import Options
 from ._placement import place
 from ._scanpaths import arrange
@@ -29,12 +39,10 @@ from ._stimuli import (
     attach_images,
     extent,
     list_images,
-    match_names,
     read_sheet,
     settle,
     stated_size,
 )
-from ._tables import read_table
 
 
 def read(

@@ -7,17 +7,15 @@ from numpy.typing import NDArray
 
 from .._checks import optional_import
 from .._errors import InputError
-from ..data._geometry import ASSUMED_DEGREES
-from ._header import time_unit
+from .._tables import Table, by_group, time_unit
+from .._types import Floats
+from ..data import ASSUMED_DEGREES
 from ._options import Options
-from ._table import Table, by_group
 
 DEGREES_PER_SECOND = 30
 WINDOW_MS = 20
 SHORTEST_MS = 60
 RULE = f"I-VT, under {DEGREES_PER_SECOND} degrees per second for {SHORTEST_MS} ms"
-
-Floats = NDArray[np.float64]
 
 
 class Detected(NamedTuple):

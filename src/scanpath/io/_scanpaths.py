@@ -1,7 +1,6 @@
 """Sorting rows into scanpaths, and finding their gaps."""
 
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 import numpy as np
@@ -9,9 +8,9 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from .._errors import InputError
-from .._parallel import count_threads
-from ..data._gaze import GAP, KEYS, MISSING_AT_END, Scanpaths, ragged_range
-from ._cells import natural_key, natural_values
+from .._ragged import ragged_range
+from .._tables import natural_key, natural_values
+from ..data import GAP, KEYS, MISSING_AT_END, Scanpaths
 
 MAX_SCANPATH = 100_000
 
@@ -57,10 +56,7 @@ def arrange(
     # Each column is freed once it is sorted, so the next can have its memory.
     arrays = {name: frame.pop(name) for name in list(frame)}
     arrays = {name: cells for name, cells in arrays.items() if name not in (*KEYS, "index")}
-    names = list(arrays)
-    with ThreadPoolExecutor(count_threads(None, most=len(order) // 500_000)) as pool:
-        taken = pool.map(lambda name: _take(arrays.pop(name), order), names)
-        columns = dict(zip(names, taken, strict=True))
+    columns = {name: _take(arrays.pop(name), order) for name in list(arrays)}
     if index is None:
         index = ragged_range(np.zeros_like(starts), lengths)
     else:

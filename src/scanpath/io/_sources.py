@@ -13,20 +13,26 @@ from typing import Any, NamedTuple
 
 from .._checks import listing
 from .._errors import InputError
-from ..data._gaze import KEYS
+from .._storage import find_results, n_shared_parts
+from .._tables import (
+    Delimited,
+    Sheet,
+    Table,
+    TextFile,
+    as_frame,
+    find_sheets,
+    is_workbook,
+    open_bytes,
+    package_of,
+)
+from .._types import PathLike
+from ..data import KEYS
 from . import _study
-from ._delimited import Delimited
-from ._files import PathLike, n_shared_parts
 from ._formats import BY_LAYOUT, LAYOUTS, TIDY, Format
 from ._formats._datasets import COCO, VOC, is_coco, is_voc, pymovements_frame, read_coco, read_voc
 from ._formats._eyelink import ASC, is_asc, read_asc
 from ._options import Options
-from ._output import find_results
 from ._stimuli import list_images
-from ._table import Table
-from ._tables import as_frame, package_of
-from ._text import TextFile, open_bytes
-from ._workbook import Sheet, find_sheets, is_workbook
 
 _SUFFIXES = (".asc", ".csv", ".dat", ".json", ".ods", ".tsv", ".txt", ".xls", ".xlsm", ".xlsx")
 

@@ -2,9 +2,7 @@
 
 import os
 import re
-import unicodedata
-from collections import Counter, defaultdict
-from collections.abc import Collection, Mapping
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
@@ -13,20 +11,24 @@ import pandas as pd
 from numpy.typing import NDArray
 from PIL import Image
 
-from .._checks import listing
+from .._checks import as_text, listing
 from .._errors import InputError
-from ..data import Stimulus, load_image
-from ..data._geometry import assumed_pixels_per_degree
-from ..data._images import ImageSource, image_size
-from ..data._labels import as_text
-from ..data._stimulus import MAX_SIDE
-from ._files import PathLike
-from ._output import STAGING_PREFIX, find_results
+from .._storage import STAGING_PREFIX, find_results
+from .._tables import Table
+from .._types import PathLike
+from ..data import (
+    IMAGE_SUFFIXES,
+    MAX_SIDE,
+    ImageSource,
+    Stimulus,
+    assumed_pixels_per_degree,
+    image_size,
+    load_image,
+    match_names,
+)
 from ._study import is_written_part
-from ._table import Table
 
 MAX_EXTENT = 16_384
-IMAGE_SUFFIXES = (".bmp", ".gif", ".jpeg", ".jpg", ".pgm", ".png", ".ppm", ".tif", ".tiff", ".webp")
 IMAGE_NAME = rf".+({'|'.join(map(re.escape, IMAGE_SUFFIXES))})"
 
 # What is known of each stimulus, by name: any fields of Stimulus, `image_file`, `extras`, and
@@ -62,38 +64,6 @@ def read_sheet(table: Table) -> Sheet:
         | {"extras": {name: values[i] for name, values in extras.items()}}
         for i, row in enumerate(frame.to_dict("records"))
     }
-
-
-def match_names(wanted: Collection[str], available: Collection[str]) -> dict[str, str]:
-    """Pair names exactly or, where only one pairing is possible, loosely.
-
-    A loose pair differs in letter case, or one side lacks the image's extension or its folders.
-    """
-    pairs = {name: name for name in wanted if name in available}
-    if len(pairs) in (len(wanted), len(available)):
-        return pairs
-    whole, shortened = defaultdict(set), defaultdict(set)
-    for name in available:
-        if name not in pairs:
-            full, *parts = _spellings(name)
-            whole[full].add(name)
-            for part in parts:
-                shortened[part].add(name)
-    loose = {}
-    for name in set(wanted) - pairs.keys():
-        full, *parts = _spellings(name)
-        found = whole[full] or shortened[full] or set().union(*(whole[part] for part in parts))
-        if len(found) == 1:
-            (loose[name],) = found
-    claims = Counter(loose.values())
-    return pairs | {name: found for name, found in loose.items() if claims[found] == 1}
-
-
-def _spellings(name: str) -> list[str]:
-    """A folded name, then its shorter forms."""
-    path = unicodedata.normalize("NFC", name).casefold().replace("\\", "/")
-    stem = path.rpartition(".")[0] if path.endswith(IMAGE_SUFFIXES) else path
-    return [path, stem, path.rpartition("/")[2], stem.rpartition("/")[2]]
 
 
 def list_images(images: Images) -> tuple[dict[str, Any], str]:

@@ -7,9 +7,8 @@ from typing import Any, NamedTuple
 
 from .._checks import check_choice, check_int
 from .._errors import InputError
-from ..data import GazeData, Reading
-from ..data._gaze import FIRST_FIXATIONS
-from ._text import TextFile
+from .._tables import TextFile
+from ..data import FIRST_FIXATIONS, GazeData, Reading
 
 FORMAT_VERSION = 1
 FIXATIONS_FILE = "fixations.csv"

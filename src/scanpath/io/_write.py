@@ -7,30 +7,14 @@ from pathlib import Path
 import pandas as pd
 from PIL import Image
 
-from ..data import GazeData, Stimulus, check_data, load_image
-from ._cells import defuse
-from ._files import PathLike, atomic_path, safe_names
-from ._header import STIMULI
-from ._output import Output, StudyFolder
-from ._stimuli import IMAGE_SUFFIXES
+from .._storage import Output, StudyFolder, safe_names
+from .._tables import write_csv
+from .._types import PathLike
+from ..data import IMAGE_SUFFIXES, GazeData, Stimulus, check_data, load_image
+from ._columns import STIMULI
 from ._study import FIXATIONS_FILE, IMAGES_FOLDER, SETTINGS_FILE, STIMULI_FILE, write_settings
 
 STUDY_FILES = (FIXATIONS_FILE, STIMULI_FILE, SETTINGS_FILE)
-
-
-def write_csv(frame: pd.DataFrame, path: PathLike) -> None:
-    """Write a table atomically as UTF-8 CSV, without its index.
-
-    Text that a spreadsheet would run as a formula gets a leading apostrophe, which `read`
-    takes off again. Numbers are written in full and unchanged.
-    """
-    safe = frame.rename(columns=defuse)
-    for i, dtype in enumerate(frame.dtypes):
-        if dtype.kind == "O":
-            safe.isetitem(i, frame.iloc[:, i].astype(object).map(defuse).to_numpy())
-    with atomic_path(path) as temporary:
-        # With this line end, cells that hold either of its characters are quoted.
-        safe.to_csv(temporary, index=False, lineterminator="\r\n")
 
 
 def write_study(data: GazeData, folder: PathLike, *, overwrite: bool = False) -> None:

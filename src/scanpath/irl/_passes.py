@@ -6,8 +6,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .. import _ext
-from .._parallel import count_threads
-from ._problem import Doubles, Indices, Problem
+from .._execution import Execution
+from .._types import Indices
+from ._problem import Doubles, Problem
 
 _CHUNK_ENTRIES = 2**20
 
@@ -25,7 +26,7 @@ class ScaledPasses:
             problem.actions[self._order],
             horizon,
             np.empty(size, np.float32),  # NumPy asks for huge pages
-            count_threads(problem.n_jobs),
+            Execution(problem.n_jobs).threads(),
         )
         self.log_partition = np.empty((horizon + 1, problem.height, problem.width))
         self.in_range = self._sweeps.backward(self.log_partition)

@@ -7,8 +7,9 @@ from numpy.typing import ArrayLike
 
 from .._checks import RandomState, check_int, check_random_state
 from .._errors import InputError
+from .._types import Indices
 from ._passes import run_backward
-from ._problem import MAX_HORIZON, Choices, Doubles, Indices, Problem, raise_if_stuck
+from ._problem import MAX_HORIZON, Choices, Doubles, Problem, raise_if_stuck
 
 
 class Paths(NamedTuple):

@@ -9,10 +9,10 @@ from numpy.typing import ArrayLike, NDArray
 from .. import _ext
 from .._checks import check_array
 from .._errors import InputError
-from .._parallel import count_threads
+from .._execution import Execution
+from .._types import Indices
 
 Doubles = NDArray[np.float64]
-Indices = NDArray[np.intp]
 
 # Four bytes each: the table of rewards, and the planes of all steps.
 MAX_ENTRIES = 2**30
@@ -85,7 +85,7 @@ class Problem:
     ) -> Choices:
         """One exact step of the backward recursion, with the policy or a draw from it."""
         n_actions = len(self.actions)
-        n_threads = count_threads(self.n_jobs, most=len(cells) * self.weights.size / 1e6)
+        n_threads = Execution(self.n_jobs).threads(len(cells) * self.weights.size / 1e6)
         choices = Choices(
             np.empty(len(cells)),
             np.empty((len(cells), n_actions)) if keep else None,

@@ -10,14 +10,11 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy.spatial.distance import cdist
 
 from .. import _ext
-from .._parallel import parallel_map, while_wanted
-from ._paths import Floats, Indices
-
-Singles = NDArray[np.float32]
+from .._execution import Execution, interruptible
+from .._types import Floats, Indices, Singles
 
 _SPACING = 0.5
 _FAINT = 3e-6
@@ -53,7 +50,7 @@ def between_groups(
             _ext.lattice.add_block(products, plane.groups, sums)
         return sums
 
-    return sum(parallel_map(within, list(lattice.slabs()), n_jobs=n_jobs, local=True), sums)
+    return sum(Execution(n_jobs).map(within, list(lattice.slabs()), local=True), sums)
 
 
 def to_others(points: Floats, owners: Indices, groups: Indices, n_groups: int) -> Floats:
@@ -87,7 +84,7 @@ def _to_all(points: Floats, groups: Indices, n_groups: int) -> Floats:
 def _pairs(points: Floats) -> Iterator[tuple[slice, Floats]]:
     """Some rows of the matrix of exp(-d²) at a time."""
     step = max(_PAIRS_AT_ONCE // max(len(points), 1), 16)
-    for first in while_wanted(range(0, len(points), step)):
+    for first in interruptible(range(0, len(points), step)):
         squares = cdist(points[first : first + step], points, "sqeuclidean")
         np.negative(np.minimum(squares, 300, out=squares), out=squares)  # subnormals are slow
         yield slice(first, first + step), np.exp(squares, out=squares)
@@ -141,7 +138,7 @@ class _Lattice:
     def planes(self, slab: _Slab | None = None) -> Iterator[_Plane]:
         n_axes, members, heights = slab or self._whole
         if n_axes < self._corners.shape[1] - 2:
-            for part in while_wanted(self.slabs(slab)):
+            for part in interruptible(self.slabs(slab)):
                 yield from self.planes(part)
             return
         own = self._groups.take(members)

@@ -9,7 +9,8 @@ from numpy.typing import ArrayLike, NDArray
 from .. import _ext
 from .._checks import check_array
 from .._errors import InputError
-from ._paths import Floats, Indices, as_list
+from .._types import Floats, Indices
+from ._paths import as_list
 
 _MOST_LABELS = 100_000  # codes for transitions stay exact in float64
 

@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike
 from .. import _ext
 from .._checks import check_array, check_float
 from .._errors import InputError
-from ._paths import Floats, Indices
+from .._types import Floats, Indices
 
 _EPSILON = 2.2204e-16
 _LARGEST = 1e100

@@ -12,9 +12,10 @@ from numpy.typing import ArrayLike
 from .. import _ext
 from .._checks import check_array, check_choice, check_float, listing
 from .._errors import InputError, warn
-from .._parallel import count_threads
-from .._progress import Progress, track
-from ._paths import Floats, Paths, as_list, check_paths, check_screen, to_cells
+from .._execution import Execution, Progress
+from .._ragged import Ragged
+from .._types import Floats
+from ._paths import as_list, check_paths, check_screen, durations_of, to_cells
 from ._saccades import Simplification, to_saccades
 
 MAX_VALUES = 2**30
@@ -32,8 +33,7 @@ class Layout(NamedTuple):
 
     n_rows: int
     first_column: int  # 0 if the rows are the columns
-    n_jobs: int | None = 1
-    progress: Progress = False
+    run: Execution = Execution(n_jobs=1)
 
 
 def pairwise(
@@ -85,7 +85,7 @@ def pairwise(
             )
     rows = as_list("paths", paths)
     columns = [] if others is None else as_list("others", others)
-    layout = Layout(len(rows), len(rows) if columns else 0, n_jobs, progress)
+    layout = Layout(len(rows), len(rows) if columns else 0, Execution(n_jobs, progress))
     matrix = function(check_paths(rows + columns), layout, screen_size, **options)
 
     unscored = np.isnan(matrix[..., 0])
@@ -100,12 +100,12 @@ def pairwise(
 
 
 def multimatch_matrix(
-    paths: Paths, layout: Layout, screen_size: Any, simplify: Simplification | None = None
+    paths: Ragged, layout: Layout, screen_size: Any, simplify: Simplification | None = None
 ) -> Floats:
     diagonal = math.hypot(*check_screen(screen_size))
     units = np.array([2 * diagonal, math.pi, diagonal, diagonal, 1])
     matrix = _align(_ext.align.MULTIMATCH, to_saccades(paths, simplify), layout, units=units)
-    unknown = np.isnan(paths.durations())
+    unknown = np.isnan(durations_of(paths))
     if unknown.any():
         untimed = np.diff(np.append(0, unknown.cumsum())[paths.offsets]) > 0
         matrix[untimed[: layout.n_rows], :, 4] = np.nan
@@ -114,7 +114,7 @@ def multimatch_matrix(
 
 
 def scanmatch_matrix(
-    paths: Paths,
+    paths: Ragged,
     layout: Layout,
     screen_size: Any,
     grid: tuple[int, int] = (16, 12),
@@ -124,7 +124,7 @@ def scanmatch_matrix(
 ) -> Floats:
     cells = to_cells(paths, screen_size, grid)
     if time_bin is not None:
-        repeats = np.floor(paths.durations() / check_float("time_bin", time_bin) + 0.5)
+        repeats = np.floor(durations_of(paths) / check_float("time_bin", time_bin) + 0.5)
         if np.isnan(repeats).any():
             raise InputError("time_bin needs every fixation's duration: pass (n, 3) paths.")
         _check_length(np.diff(np.append(0, repeats.cumsum())[paths.offsets]).max(), MAX_LENGTH)
@@ -140,27 +140,27 @@ def scanmatch_matrix(
 
 
 def edit_matrix(
-    paths: Paths, layout: Layout, screen_size: Any, grid: tuple[int, int] = (5, 5)
+    paths: Ragged, layout: Layout, screen_size: Any, grid: tuple[int, int] = (5, 5)
 ) -> Floats:
     from rapidfuzz.distance import Levenshtein
     from rapidfuzz.process import cdist
 
-    cells, offsets = to_cells(paths, screen_size, grid)
+    cells = to_cells(paths, screen_size, grid)
     _check_size(paths, layout, 1, MAX_LENGTH)
     # Its fastest code is for strings of one-byte characters.
-    text = "".join(map(chr, (cells @ (1, grid[0])).astype(np.intp).tolist()))
-    words = [text[first:end] for first, end in itertools.pairwise(offsets.tolist())]
+    text = "".join(map(chr, (cells.points @ (1, grid[0])).astype(np.intp).tolist()))
+    words = [text[first:end] for first, end in itertools.pairwise(cells.offsets.tolist())]
     rows, columns = words[: layout.n_rows], words[layout.first_column :]
-    workers = count_threads(layout.n_jobs, most=len(rows) * len(columns) / 50_000)
+    workers = layout.run.threads(len(rows) * len(columns) / 50_000)
     distances = cdist(rows, columns, scorer=Levenshtein.distance, dtype=np.float64, workers=workers)
     return distances[..., None]
 
 
-def dtw_matrix(paths: Paths, layout: Layout, screen_size: Any = None) -> Floats:
+def dtw_matrix(paths: Ragged, layout: Layout, screen_size: Any = None) -> Floats:
     return _align(_ext.align.DTW, paths, layout)
 
 
-def frechet_matrix(paths: Paths, layout: Layout, screen_size: Any = None) -> Floats:
+def frechet_matrix(paths: Ragged, layout: Layout, screen_size: Any = None) -> Floats:
     return _align(_ext.align.FRECHET, paths, layout)
 
 
@@ -175,7 +175,7 @@ METRICS: dict[str, Callable[..., Floats]] = {
 
 def _align(
     metric: int,
-    paths: Paths,
+    paths: Ragged,
     layout: Layout,
     threshold: float = 0,
     gap: float = 0,
@@ -184,36 +184,36 @@ def _align(
     kernels = _ext.align
     limits = (5, MAX_MULTIMATCH_LENGTH) if metric == kernels.MULTIMATCH else (1, MAX_LENGTH)
     shape = _check_size(paths, layout, *limits)
-    if not len(paths.rows):
+    if not len(paths.points):
         return np.full(shape, np.nan)
     out = np.empty(shape)
-    pair_work = (len(paths.rows) / (len(paths.offsets) - 1) + 1) ** 2
+    pair_work = (len(paths.points) / (len(paths)) + 1) ** 2
     # Large tiles reuse more, but the threads need several to share.
     size = int(min(math.sqrt(_TILE_WORK / pair_work), max(shape[:2]) / 4, kernels.MAX_TILE))
     size = max(size // 4 * 4, 4)
     n_tiles = -(-shape[0] // size) * -(-shape[1] // size)
-    n_threads = count_threads(layout.n_jobs, most=min(n_tiles, out.size * pair_work / _THREAD_WORK))
+    n_threads = layout.run.threads(min(n_tiles, out.size * pair_work / _THREAD_WORK))
     stride = max(int(_SLICE_WORK / (pair_work * size**2)), 1) * n_threads
-    with track(layout.progress, "Comparing scanpaths", n_tiles) as advance:
+    with layout.run.track("Comparing scanpaths", n_tiles) as advance:
         for first in range(0, n_tiles, stride):
             end = min(first + stride, n_tiles)
             kernels.fill_tiles(
-                metric, *paths, layout.first_column, threshold, gap, units, size, first, end, out,
-                n_threads,
+                metric, paths.points, paths.offsets, layout.first_column, threshold, gap, units,
+                size, first, end, out, n_threads,
             )  # fmt: skip
             advance(end - first)
     return out
 
 
-def _check_size(paths: Paths, layout: Layout, n_values: int, longest: int) -> tuple[int, int, int]:
+def _check_size(paths: Ragged, layout: Layout, n_values: int, longest: int) -> tuple[int, int, int]:
     """Return the shape of the matrix."""
-    shape = layout.n_rows, len(paths.offsets) - 1 - layout.first_column, n_values
+    shape = layout.n_rows, len(paths) - layout.first_column, n_values
     if math.prod(shape) > MAX_VALUES:
         raise InputError(
             f"The matrix may hold at most {MAX_VALUES:,} values; got {math.prod(shape):,}. "
             "Compare the scanpaths of one stimulus at a time."
         )
-    if len(paths.rows) > longest:
+    if len(paths.points) > longest:
         _check_length(paths.lengths.max(), longest)
     return shape
 

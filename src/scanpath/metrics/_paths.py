@@ -1,43 +1,27 @@
-"""Checked scanpaths, end to end."""
+"""Checked scanpaths, end to end: `points` has x, y and perhaps duration_ms."""
 
 from collections.abc import Iterable
-from itertools import accumulate
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
 from .._checks import check_array, check_float
 from .._errors import InputError
-
-Floats = NDArray[np.float64]
-Indices = NDArray[np.intp]
+from .._ragged import Ragged
+from .._types import Floats
 
 _FARTHEST = 1e100
 
 
-class Paths(NamedTuple):
-    """Path p is `rows[offsets[p]:offsets[p + 1]]`."""
-
-    rows: Floats
-    offsets: Indices
-
-    @property
-    def lengths(self) -> Indices:
-        return self.offsets[1:] - self.offsets[:-1]
-
-    def durations(self) -> Floats:
-        """NaN where they are unknown."""
-        if self.rows.shape[1] == 2:
-            return np.full(len(self.rows), np.nan)
-        durations = self.rows[:, 2]
-        if (bad := (durations < 0) | (durations > _FARTHEST)).any():
-            raise InputError(f"Durations must be finite and not negative; got {durations[bad][0]}.")
-        return durations
-
-    def repeat(self, counts: Indices) -> "Paths":
-        """Each row so many times, which may be 0."""
-        return Paths(self.rows.repeat(counts, axis=0), np.append(0, counts.cumsum())[self.offsets])
+def durations_of(paths: Ragged) -> Floats:
+    """NaN where they are unknown."""
+    if paths.points.shape[1] == 2:
+        return np.full(len(paths.points), np.nan)
+    durations = paths.points[:, 2]
+    if (bad := (durations < 0) | (durations > _FARTHEST)).any():
+        raise InputError(f"Durations must be finite and not negative; got {durations[bad][0]}.")
+    return durations
 
 
 def as_list(name: str, paths: Iterable[ArrayLike]) -> list[ArrayLike]:
@@ -51,7 +35,7 @@ def as_list(name: str, paths: Iterable[ArrayLike]) -> list[ArrayLike]:
     return listed
 
 
-def check_paths(paths: list[ArrayLike]) -> Paths:
+def check_paths(paths: list[ArrayLike]) -> Ragged:
     arrays = []
     for number, path in enumerate(paths):
         try:
@@ -66,13 +50,13 @@ def check_paths(paths: list[ArrayLike]) -> Paths:
     if len({array.shape[1] for array in arrays}) > 1:
         arrays = [np.column_stack([a, np.full((len(a), 3 - a.shape[1]), np.nan)]) for a in arrays]
     rows = np.ascontiguousarray(np.concatenate(arrays))
-    offsets = np.array([0, *accumulate(map(len, arrays))], np.intp)
+    checked = Ragged(list(map(len, arrays)), {"points": rows})
     usable = np.abs(rows[:, :2]) < _FARTHEST
     if np.count_nonzero(usable) < usable.size:
         row = np.argwhere(~usable)[0, 0]
-        number = int(offsets.searchsorted(row, "right")) - 1
+        number = int(checked.offsets.searchsorted(row, "right")) - 1
         raise InputError(f"Scanpath {number} must have finite positions; got {rows[row, :2]}.")
-    return Paths(rows, offsets)
+    return checked
 
 
 def check_screen(screen_size: Any) -> Floats:
@@ -83,10 +67,10 @@ def check_screen(screen_size: Any) -> Floats:
     return size
 
 
-def to_cells(paths: Paths, screen_size: Any, grid: Any) -> Paths:
+def to_cells(paths: Ragged, screen_size: Any, grid: Any) -> Ragged:
     """Each fixation's (column, row). One off the screen takes the nearest cell."""
     size, counts = check_screen(screen_size), check_array("grid", grid, (2,), np.intp)
     if not all(1 <= count <= 1000 for count in counts.tolist()):
         raise InputError(f"grid must be (columns, rows), each from 1 to 1,000; got {grid}.")
-    cells = np.floor(paths.rows[:, :2] * counts / size)
-    return Paths(np.minimum(np.maximum(cells, 0), counts - 1), paths.offsets)
+    cells = np.floor(paths.points[:, :2] * counts / size)
+    return paths.with_rows(points=np.minimum(np.maximum(cells, 0), counts - 1))

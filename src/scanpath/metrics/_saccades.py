@@ -9,7 +9,8 @@ import numpy as np
 
 from .._checks import check_float
 from .._errors import InputError
-from ._paths import Paths
+from .._ragged import Ragged
+from ._paths import durations_of
 
 FEWEST_FIXATIONS = 3
 
@@ -36,14 +37,14 @@ class _Saccade(NamedTuple):
         return _Saccade(first.dx + second.dx, first.dy + second.dy, *self[2:])
 
 
-def to_saccades(paths: Paths, simplify: Simplification | None) -> Paths:
+def to_saccades(paths: Ragged, simplify: Simplification | None) -> Ragged:
     """Rows of dx, dy, x, y, direction, amplitude, duration. Too short a path gets none."""
-    lengths, durations = paths.lengths, paths.durations()
+    lengths, durations = paths.lengths, durations_of(paths)
     leaves = (lengths >= FEWEST_FIXATIONS).repeat(lengths)
     leaves[paths.offsets[1:][lengths > 0] - 1] = False
     first = np.flatnonzero(leaves)
-    starts = paths.rows[first, :2]
-    rows = np.column_stack([paths.rows[first + 1, :2] - starts, starts, durations[first]])
+    starts = paths.points[first, :2]
+    rows = np.column_stack([paths.points[first + 1, :2] - starts, starts, durations[first]])
     offsets = first.searchsorted(paths.offsets)
     if simplify is not None:
         limits = _check(simplify)
@@ -59,7 +60,7 @@ def to_saccades(paths: Paths, simplify: Simplification | None) -> Paths:
         offsets = np.array([0, *accumulate(map(len, simplified))], np.intp)
     dx, dy = rows[:, 0], rows[:, 1]
     columns = [rows[:, :4], np.arctan2(dy, dx), np.hypot(dx, dy), np.fmax(rows[:, 4], 0)]
-    return Paths(np.column_stack(columns), offsets)
+    return Ragged(np.diff(offsets), {"points": np.column_stack(columns)})
 
 
 def _check(simplify: Simplification) -> Simplification:

@@ -7,9 +7,9 @@ from numpy.typing import NDArray
 
 from .._checks import check_array, check_float
 from .._errors import InputError
-from .._progress import Progress
+from .._execution import Execution, Progress
+from .._types import Floats
 from ..data import GazeData, Stimulus, only_stimulus
-from ._grid import Floats
 from ._prediction import MapPrediction
 from ._predictor import Arrays, Predictor
 
@@ -32,7 +32,7 @@ class Uniform(_Blind):
 
     kind = "uniform"
 
-    def _fit(self, tasks: list[list[GazeData]]) -> None:
+    def _fit(self, tasks: list[list[GazeData]], run: Execution) -> None:
         """There is nothing to learn but the tasks' names, and no image counts as seen."""
         self.training_images_ = type(self.training_images_)()
 
@@ -59,7 +59,7 @@ class CenterDistance(_Blind):
 
     kind = "center_distance"
 
-    def _fit(self, tasks: list[list[GazeData]]) -> None:
+    def _fit(self, tasks: list[list[GazeData]], run: Execution) -> None:
         offsets = np.geomspace(0.002, 0.5, 25)
         cells = (np.indices((48, 48)).reshape(2, -1).T + 0.5) / 48
 
@@ -116,7 +116,7 @@ class CenterBias(_Blind):
         super().__init__(n_jobs=n_jobs, progress=progress)
         self.bandwidth = bandwidth
 
-    def _fit(self, tasks: list[list[GazeData]]) -> None:
+    def _fit(self, tasks: list[list[GazeData]], run: Execution) -> None:
         shares = [[v.sequences().points / only_stimulus(v).size for v in views] for views in tasks]
         self.counts_ = np.array([count_places(np.concatenate(task)) for task in shares])
         self.n_images_ = np.array([len(views) for views in tasks])

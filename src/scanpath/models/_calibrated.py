@@ -6,9 +6,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from .._execution import Execution
+from .._types import Floats
 from ..data import GazeData, Stimulus, only_stimulus
 from ._calibration import CELL, calibrate, from_arrays, to_arrays
-from ._grid import Floats, Grid
+from ._grid import Grid
 from ._predictor import Arrays, Predictor
 
 _MOST_IMAGES = 100
@@ -21,14 +23,14 @@ class CalibratedPredictor(Predictor):
     def _scores(self, stimulus: Stimulus, task: int) -> NDArray[Any]:
         """A plane of any resolution that covers the image."""
 
-    def _fit(self, tasks: list[list[GazeData]]) -> None:
+    def _fit(self, tasks: list[list[GazeData]], run: Execution) -> None:
         def score(job: tuple[int, GazeData]) -> Floats:
             stimulus = only_stimulus(job[1])
             return Grid.over(stimulus, CELL).gather(self._scores(stimulus, job[0]))
 
         some = [views[:: -(-len(views) // _MOST_IMAGES)] for views in tasks]
         jobs = [[(task, view) for view in views] for task, views in enumerate(some)]
-        self._calibrate(some, [list(self._map(score, own, "Calibrating")) for own in jobs])
+        self._calibrate(some, [list(run.map(score, own, "Calibrating")) for own in jobs])
 
     def _calibrate(self, tasks: list[list[GazeData]], scores: list[list[Floats]]) -> None:
         self.calibrations_ = [

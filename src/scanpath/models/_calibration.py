@@ -9,7 +9,7 @@ from scipy import ndimage, optimize, special
 
 from .._checks import check_array
 from .._errors import InputError
-from ._grid import Floats
+from .._types import Floats
 
 BLURS = (0.0, 0.5, 1.0, 1.5, 2.0, 3.0, 4.5)  # in cells of CELL degrees
 CELL = 0.5

@@ -3,9 +3,10 @@
 import numpy as np
 from numpy.typing import NDArray
 
+from .._types import Floats
 from ..data import Stimulus
 from ..features import Chi2Map, MultiGridHOG
-from ._grid import Floats, resample
+from ._grid import resample
 
 # Saved weights depend on all of these.
 PIXELS_PER_DEGREE = 24

@@ -8,13 +8,13 @@ from numpy.typing import NDArray
 from scipy.spatial import KDTree
 
 from .._checks import RandomState, check_array, check_float, check_int, fixed_seed
-from .._progress import Progress
+from .._execution import Execution, Progress
+from .._types import Floats
 from ..data import GazeData, Stimulus, only_stimulus
 from ..features import Chi2Map
-from ..io._checkpoint import remembered, remembered_map
 from ._calibration import CELL, Calibration, calibrate, from_arrays, to_arrays
 from ._descriptors import N_FEATURES, Descriptors
-from ._grid import Floats, Grid
+from ._grid import Grid
 from ._prediction import MapPrediction
 from ._predictor import Arrays, Predictor
 from ._svm import SquaredHingeSVM
@@ -75,24 +75,30 @@ class HOGDetector(Predictor):
         self.n_jobs = n_jobs
         self.progress = progress
 
-    def _fit(self, tasks: list[list[GazeData]]) -> None:
+    def _fit(self, tasks: list[list[GazeData]], run: Execution) -> None:
         check_float("C", self.C)
         check_float("negative_distance", self.negative_distance)
         check_int("n_terms", self.n_terms, high=8)
         check_int("max_examples", self.max_examples, low=2)
         seed = fixed_seed(self.random_state)
-        fits = [remembered(partial(self._fit_task, views, seed)) for views in tasks]
+        parts = [run.within(f"task {task}") for task in range(len(tasks))]
+        fits = [
+            part.once("Weights", partial(self._fit_task, views, seed, part))
+            for views, part in zip(tasks, parts, strict=True)
+        ]
         maps, weights, calibrations = zip(*fits, strict=True)
         self.feature_maps_, self.calibrations_ = list(maps), list(calibrations)
         self.weights_ = np.array(weights)
 
-    def _fit_task(self, views: list[GazeData], seed: int) -> tuple[Chi2Map, Floats, Calibration]:
-        descriptors, labels, owners = self._examples(views, seed)
+    def _fit_task(
+        self, views: list[GazeData], seed: int, run: Execution
+    ) -> tuple[Chi2Map, Floats, Calibration]:
+        descriptors, labels, owners = self._examples(views, seed, run)
         feature_map = Chi2Map(self.n_terms, n_jobs=1).fit(descriptors)
-        svm = SquaredHingeSVM(descriptors, labels, feature_map, self.C, self.n_jobs)
+        svm = SquaredHingeSVM(descriptors, labels, feature_map, self.C, run)
         held_out = np.arange(len(views))[_CALIBRATION_SHARE - 1 :: _CALIBRATION_SHARE]
         held_out = held_out[:: -(-len(held_out) // _MOST_CALIBRATION_IMAGES) or 1]
-        weights = svm.fit(~np.isin(owners, held_out), self.progress)[:-1]
+        weights = svm.fit(~np.isin(owners, held_out))[:-1]
 
         def scores_and_counts(view: GazeData) -> tuple[Floats, Floats]:
             stimulus = only_stimulus(view)
@@ -102,12 +108,12 @@ class HOGDetector(Predictor):
 
         # With under five images none can be spared, and the curve is somewhat overconfident.
         spared = [views[index] for index in held_out] or views
-        pairs = list(self._map(scores_and_counts, spared, "Calibrating"))
+        pairs = list(run.map(scores_and_counts, spared, "Calibrating"))
         calibration = calibrate([scores for scores, _ in pairs], [counts for _, counts in pairs])
-        return feature_map, svm.fit(np.ones(len(labels), bool), self.progress)[:-1], calibration
+        return feature_map, svm.fit(np.ones(len(labels), bool))[:-1], calibration
 
     def _examples(
-        self, views: list[GazeData], seed: int
+        self, views: list[GazeData], seed: int, run: Execution
     ) -> tuple[NDArray[np.float32], Floats, NDArray[np.intp]]:
         """Descriptors, labels of ±1, and the number of each example's view."""
         fixations = [view.sequences().points for view in views]
@@ -123,9 +129,7 @@ class HOGDetector(Predictor):
 
         descriptors = np.empty((2 * counts.sum(), N_FEATURES), np.float32)
         blocks = np.split(descriptors, 2 * counts.cumsum()[:-1])
-        described = remembered_map(
-            describe, range(len(views)), **self._running("Describing fixations")
-        )
+        described = run.map(describe, range(len(views)), "Describing fixations", keep=True)
         for block, values in zip(blocks, described, strict=True):
             block[:] = values
         labels = np.tile([1.0, -1.0], len(views)).repeat(counts.repeat(2))

@@ -9,9 +9,8 @@ from numpy.typing import NDArray
 from PIL import Image
 
 from .._errors import InputError
+from .._types import Floats
 from ..data import Stimulus
-
-Floats = NDArray[np.float64]
 
 # A scrolled page is far longer than the eye can see. The area decides the work.
 MAX_DEGREES, MAX_SQUARE_DEGREES = 1000, 50_000

@@ -7,12 +7,12 @@ from numpy.typing import NDArray
 
 from .._checks import RandomState, check_array, check_float, check_int, fixed_seed
 from .._errors import InputError
-from .._progress import Progress
+from .._execution import Execution, Progress
+from .._types import Floats
 from ..data import GazeData, Stimulus, only_stimulus
-from ..io._checkpoint import shelved_map
 from ._descriptors import N_FEATURES, Descriptors
 from ._detector import HOGDetector
-from ._grid import Floats, Grid
+from ._grid import Grid
 from ._irl_prediction import IRLPrediction
 from ._irl_training import Example, Fit, fit_weights
 from ._predictor import Arrays, Predictor
@@ -102,7 +102,7 @@ class MaxEntIRL(Predictor):
         self.n_jobs = n_jobs
         self.progress = progress
 
-    def _fit(self, tasks: list[list[GazeData]]) -> None:
+    def _fit(self, tasks: list[list[GazeData]], run: Execution) -> None:
         self._check_settings()
         self.cell_size_, seed = float(self.cell_size), fixed_seed(self.random_state)
         paths = [[chains(view.sequences()) for view in views] for views in tasks]
@@ -122,9 +122,12 @@ class MaxEntIRL(Predictor):
             self.detector_ = self._new_detector(
                 random_state=seed, n_jobs=self.n_jobs, progress=self.progress
             )
-            self.detector_._fit(tasks)
-            self._fit_projection([view for views in tasks for view in views])
-        fits = [self._fit_task(task, tasks[task], paths[task]) for task in range(len(tasks))]
+            self.detector_._fit(tasks, run.within("detector"))
+            self._fit_projection([view for views in tasks for view in views], run)
+        fits = [
+            self._fit_task(task, tasks[task], paths[task], run.within(f"task {task}"))
+            for task in range(len(tasks))
+        ]
         self.weights_ = np.array([fit.weights for fit in fits], np.float32)
         self.n_iter_ = np.array([fit.n_iter for fit in fits])
 
@@ -150,7 +153,7 @@ class MaxEntIRL(Predictor):
         mean = np.mean([len(path) - 1 for view_paths in paths for path in view_paths])
         return self.horizon or min(round(mean), MAX_HORIZON)
 
-    def _fit_projection(self, views: list[GazeData]) -> None:
+    def _fit_projection(self, views: list[GazeData], run: Execution) -> None:
         """Principal components of the descriptors at fixations, scaled to unit variance."""
 
         def moments(view: GazeData) -> Floats:
@@ -159,7 +162,7 @@ class MaxEntIRL(Predictor):
             return rows.T @ rows
 
         some = views[:: -(-len(views) // _MOST_PROJECTION_IMAGES)]
-        sums = sum(self._map(moments, some, "Reducing descriptors"), np.zeros(1))
+        sums = sum(run.map(moments, some, "Reducing descriptors"), np.zeros(1))
         means = sums[-1, :-1] / sums[-1, -1]
         variances, axes = np.linalg.eigh(sums[:-1, :-1] / sums[-1, -1] - np.outer(means, means))
         # The floor keeps directions that a tiny study never varies in from being blown up.
@@ -184,7 +187,9 @@ class MaxEntIRL(Predictor):
             )
         return features
 
-    def _fit_task(self, task: int, views: list[GazeData], paths: list[list[Floats]]) -> Fit:
+    def _fit_task(
+        self, task: int, views: list[GazeData], paths: list[list[Floats]], run: Execution
+    ) -> Fit:
         def example(index: int) -> Example:
             stimulus = only_stimulus(views[index])
             steps = encode(paths[index], self._grid(stimulus), self.actions_, self.horizons_[task])
@@ -193,14 +198,13 @@ class MaxEntIRL(Predictor):
         with_saccades = [index for index in range(len(views)) if paths[index]]
         scales = [_DETECTOR_SCALE] + [self.prior_scale] * self.n_components
         return fit_weights(
-            shelved_map(example, with_saccades, **self._running("Extracting features")),
+            run.store(example, with_saccades, "Extracting features"),
             self.actions_,
             cell_size=self.cell_size_,
             scales=np.array(scales if self.image_features else []),
             max_iter=self.max_iter,
             tol=self.tol,
-            n_jobs=self.n_jobs,
-            progress=self.progress,
+            run=run,
         )
 
     def _predict(self, stimulus: Stimulus, task: int) -> IRLPrediction:

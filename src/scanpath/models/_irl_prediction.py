@@ -8,8 +8,9 @@ from scipy import ndimage
 from scipy.special import ndtr, ndtri
 
 from .. import irl
+from .._types import Floats
 from ..data import Stimulus
-from ._grid import Floats, Grid
+from ._grid import Grid
 from ._prediction import Prediction
 
 # A place's worth shows only in the rewards of later steps, so some must always remain.

@@ -1,5 +1,6 @@
 """Fitting the reward weights of one task by L-BFGS."""
 
+import itertools
 from collections.abc import Sequence
 from functools import partial
 from typing import NamedTuple
@@ -10,10 +11,8 @@ from scipy import optimize
 from scipy.spatial.distance import cdist
 
 from .. import irl
-from .._parallel import parallel_map, while_wanted
-from .._progress import Progress, track
-from ..io._checkpoint import Shelved, remembered
-from ._grid import Floats
+from .._execution import Execution, Stored, interruptible
+from .._types import Floats
 from ._vocabulary import Demonstrations
 
 # The prior on a feature's weights, as standard deviations of three parts: one that all actions
@@ -51,13 +50,13 @@ class Objective:
 
     def __init__(
         self,
-        examples: Sequence[Shelved[Example]],
+        examples: Sequence[Stored[Example]],
         steps: NDArray[np.intp],
         covariance: Floats,
         scales: Floats,
-        n_jobs: int | None,
+        run: Execution,
     ) -> None:
-        self._examples, self._steps, self._n_jobs = examples, steps, n_jobs
+        self._examples, self._steps, self._run = examples, steps, run
         self._observed = np.zeros((len(steps), len(scales)))
         for example in examples:
             features, (_, _, cells, actions) = example.load()
@@ -79,14 +78,14 @@ class Objective:
 
     def __call__(self, position: Floats) -> tuple[float, Floats]:
         weights = self.weights(position).astype(np.float32)
-        within = self._n_jobs if len(self._examples) == 1 else 1
+        within = self._run.n_jobs if len(self._examples) == 1 else 1
 
         expect = partial(_expect, weights, self._steps, within)
         shards = [
             self._examples[first::_SHARDS] for first in range(min(len(self._examples), _SHARDS))
         ]
         loss, gradient = -(weights * self._observed).sum(), -self._observed
-        for log_partition, counts in parallel_map(expect, shards, n_jobs=self._n_jobs):
+        for log_partition, counts in self._run.map(expect, shards):
             loss += log_partition
             gradient += counts
         pull = self._precision.ravel() * position
@@ -97,10 +96,10 @@ def _expect(
     weights: NDArray[np.float32],
     steps: NDArray[np.intp],
     n_jobs: int | None,
-    shard: Sequence[Shelved[Example]],
+    shard: Sequence[Stored[Example]],
 ) -> tuple[float, Floats]:
     log_partition, counts = 0.0, np.zeros(weights.shape)
-    for example in while_wanted(shard):
+    for example in interruptible(shard):
         features, (starts, horizons, _, _) = example.load()
         found = irl.expected_features(weights, features, steps, starts, horizons, n_jobs=n_jobs)
         log_partition += found.log_partition
@@ -109,29 +108,29 @@ def _expect(
 
 
 def fit_weights(
-    examples: Sequence[Shelved[Example]],
+    examples: Sequence[Stored[Example]],
     steps: NDArray[np.intp],
     *,
     cell_size: float,
     scales: Floats,
     max_iter: int,
     tol: float,
-    n_jobs: int | None,
-    progress: Progress,
+    run: Execution,
 ) -> Fit:
     """`scales` are the prior's standard deviations for the features after the constant one."""
     covariance = action_covariance(steps * cell_size)
-    objective = Objective(examples, steps, covariance, np.append(_BIAS_SCALE, scales), n_jobs)
+    objective = Objective(examples, steps, covariance, np.append(_BIAS_SCALE, scales), run)
     losses: list[float] = []
+    numbers = itertools.count(1)
     # L-BFGS tries a first step of length 1, and the optimum is about this far away.
     unit = np.sqrt(objective.n_saccades) / 10
 
     def scaled(position: Floats) -> tuple[float, Floats]:
         # Given the same answers, L-BFGS asks the same questions, so it needs no saving.
-        loss, gradient = remembered(lambda: objective(position * unit))
+        loss, gradient = run.once(f"Gradient {next(numbers)}", lambda: objective(position * unit))
         return loss / objective.n_saccades, gradient * unit / objective.n_saccades
 
-    with track(progress, "Fitting rewards", max_iter) as advance:
+    with run.track("Fitting rewards", max_iter) as advance:
 
         def report(intermediate_result: optimize.OptimizeResult) -> None:
             advance(1)

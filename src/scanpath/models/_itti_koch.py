@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 from scipy import ndimage
 
 from .._checks import check_float
-from .._progress import Progress
+from .._execution import Progress
 from ..data import Stimulus
 from ._calibrated import CalibratedPredictor
 from ._grid import resample, stretch

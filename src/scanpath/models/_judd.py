@@ -8,13 +8,12 @@ from sklearn.svm import LinearSVC
 
 from .._checks import RandomState, check_array, check_float, check_int, fixed_seed
 from .._errors import InputError
-from .._progress import Progress
-from ..data import GazeData, Stimulus, only_stimulus
-from ..data._density import smooth_counts
-from ..io._checkpoint import remembered_map
+from .._execution import Execution, Progress
+from .._types import Floats
+from ..data import GazeData, Stimulus, only_stimulus, smooth_counts
 from ._calibrated import CalibratedPredictor
 from ._calibration import CELL
-from ._grid import Floats, Grid
+from ._grid import Grid
 from ._judd_features import N_CHANNELS, channels
 from ._prediction import MapPrediction
 from ._predictor import Arrays
@@ -69,14 +68,12 @@ class Judd(CalibratedPredictor):
         self.n_jobs = n_jobs
         self.progress = progress
 
-    def _fit(self, tasks: list[list[GazeData]]) -> None:
+    def _fit(self, tasks: list[list[GazeData]], run: Execution) -> None:
         if check_float("top", self.top) + check_float("bottom", self.bottom) > 1:
             raise InputError(f"top + bottom must be at most 1; got {self.top} + {self.bottom}.")
         n_examples, cost = check_int("n_examples", self.n_examples), check_float("C", self.C)
         stimuli = {name: s for views in tasks for v in views for name, s in v.stimuli.items()}
-        grids = remembered_map(
-            _cell_channels, list(stimuli.values()), **self._running("Extracting features")
-        )
+        grids = run.map(_cell_channels, list(stimuli.values()), "Extracting features", keep=True)
         features, rng = (
             dict(zip(stimuli, grids, strict=True)),
             np.random.default_rng(fixed_seed(self.random_state)),

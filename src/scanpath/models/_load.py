@@ -7,7 +7,7 @@ from typing import Any
 
 from .._checks import check_choice
 from .._errors import InputError
-from ..io._model_file import BAD_CONTENTS, damaged, read_model
+from .._storage import BAD_CONTENTS, damaged, read_model
 from ._baselines import CenterBias, CenterDistance, Uniform
 from ._detector import HOGDetector
 from ._gaze import DeepFeatures, GazePredictor

@@ -7,10 +7,10 @@ from sklearn.base import BaseEstimator
 
 from .._checks import check_float
 from .._errors import InputError
+from .._types import Floats
 from ..data import GazeData, Stimulus, check_data
-from ..metrics._maps import bump_counts
+from ..metrics import bump_counts
 from ._baselines import CenterBias
-from ._grid import Floats
 from ._prediction import MapPrediction
 
 BANDWIDTH = 0.67

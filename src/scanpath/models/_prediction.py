@@ -9,8 +9,8 @@ from numpy.typing import ArrayLike, NDArray
 
 from .._checks import RandomState, check_array, check_int, check_random_state
 from .._errors import InputError
+from .._types import Floats
 from ..data import GazeData, Stimulus
-from ._grid import Floats
 
 MAX_SAMPLED_FIXATIONS = 10**7
 

@@ -4,9 +4,9 @@ import copy
 import dataclasses
 import os
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from pathlib import Path
-from typing import Any, ClassVar, Self, TypeVar
+from typing import Any, ClassVar, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,25 +15,26 @@ from sklearn.utils.validation import check_is_fitted
 
 from .._checks import check_array, check_choice, listing
 from .._errors import InputError, warn
-from .._parallel import parallel_map, serial_blas
-from .._progress import Progress
+from .._execution import Checkpoint, Execution, Progress, serial_blas
+from .._storage import plain_settings, write_model
+from .._types import Floats, PathLike
 from ..data import (
+    CODE_LENGTH,
+    THUMBNAIL_SIDE,
+    Fingerprint,
     GazeData,
+    ImageRecord,
+    ImageSource,
     Stimulus,
     check_data,
+    code_of,
     load_image,
     only_stimulus,
     resolve_pixels_per_degree,
 )
-from ..data._images import ImageSource
-from ..data._record import CODE_LENGTH, THUMBNAIL_SIDE, Fingerprint, ImageRecord, code_of
-from ..io._checkpoint import resumable
-from ..io._model_file import plain_settings, write_model
-from ._grid import Floats
 from ._prediction import Prediction, log_likelihoods
 
 Arrays = Mapping[str, NDArray[Any]]
-Result = TypeVar("Result")
 
 
 class Predictor(BaseEstimator, ABC):
@@ -55,7 +56,7 @@ class Predictor(BaseEstimator, ABC):
     n_jobs: int | None
     progress: Progress
 
-    def fit(self, data: GazeData, *, checkpoint: str | os.PathLike[str] | None = None) -> Self:
+    def fit(self, data: GazeData, *, checkpoint: PathLike | Checkpoint | None = None) -> Self:
         """Learn from every scanpath in `data`; select the training split first.
 
         Stimuli that have no image, or no fixation on it, are skipped with a warning.
@@ -73,10 +74,11 @@ class Predictor(BaseEstimator, ABC):
         settings = self.get_params(deep=False)
         if settings.get("random_state", 0) is None:  # a fresh seed makes another job
             settings["random_state"] = object()
-        with serial_blas, resumable(checkpoint, self.kind, settings, self._source_files(), data):
-            record = ImageRecord(self._map(Fingerprint.of, stimuli, "Checking images"))
+        identity = self.kind, settings, self._source_files(), data
+        with serial_blas, Execution(self.n_jobs, self.progress).job(checkpoint, *identity) as run:
+            record = ImageRecord(run.map(Fingerprint.of, stimuli, "Checking images"))
             twin.tasks_, twin.training_images_ = tasks, record | self._inherited_images()
-            twin._fit([[view for view in views if view.tasks == [task]] for task in tasks])
+            twin._fit([[view for view in views if view.tasks == [task]] for task in tasks], run)
         self.__dict__ = twin.__dict__
         return self
 
@@ -116,13 +118,8 @@ class Predictor(BaseEstimator, ABC):
             values = log_likelihoods(prediction, view.paths(gaps=True), view.first_fixation)
             return values / np.log(2) + np.log2(stimulus.width * stimulus.height)
 
-        return float(
-            np.mean(
-                np.concatenate(
-                    list(self._map(bits, usable_views(data, self.needs_images), "Scoring"))
-                )
-            )
-        )
+        views, run = usable_views(data, self.needs_images), Execution(self.n_jobs, self.progress)
+        return float(np.concatenate(list(run.map(bits, views, "Scoring"))).mean())
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the model to an `.npz` file that `load_model` opens."""
@@ -173,16 +170,8 @@ class Predictor(BaseEstimator, ABC):
         """The same model on one thread, for use inside a parallel loop."""
         return copy.copy(self).set_params(n_jobs=1, progress=False)
 
-    def _running(self, description: str) -> dict[str, Any]:
-        return {"n_jobs": self.n_jobs, "progress": self.progress, "description": description}
-
-    def _map(
-        self, function: Callable[[Any], Result], items: Sequence[Any], description: str
-    ) -> Iterator[Result]:
-        return parallel_map(function, items, **self._running(description))
-
     @abstractmethod
-    def _fit(self, tasks: list[list[GazeData]]) -> None:
+    def _fit(self, tasks: list[list[GazeData]], run: Execution) -> None:
         """Learn from each task's views: the scanpaths of that task on one stimulus."""
 
     @abstractmethod

@@ -5,11 +5,12 @@ from scipy import fft, ndimage, special
 from skimage.feature import canny
 
 from .._checks import check_float
-from .._progress import Progress
+from .._execution import Progress
+from .._types import Floats
 from ..data import Stimulus
 from ._calibrated import CalibratedPredictor
 from ._calibration import CELL
-from ._grid import Floats, Grid, resample, stretch
+from ._grid import Grid, resample, stretch
 from ._prediction import MapPrediction
 
 _PIXELS_PER_CELL = 6

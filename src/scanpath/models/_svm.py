@@ -10,10 +10,9 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import linalg, optimize
 
-from .._parallel import parallel_map, serial_blas
-from .._progress import Progress, track
+from .._execution import Execution, serial_blas
+from .._types import Floats
 from ..features import Chi2Map
-from ._grid import Floats
 
 _CHUNK = 4096
 _MAX_STEPS = 30
@@ -33,10 +32,10 @@ class SquaredHingeSVM:
         labels: Floats,
         feature_map: Chi2Map,
         C: float,
-        n_jobs: int | None,
+        run: Execution,
     ) -> None:
         self._descriptors, self._labels, self._map = descriptors, labels, feature_map
-        self._C, self._n_jobs = C, n_jobs
+        self._C, self._run = C, run
         size = feature_map.n_terms_ * descriptors.shape[1] + 1
         self.weights = np.zeros(size)
         self._margins = np.zeros(len(labels))
@@ -44,9 +43,9 @@ class SquaredHingeSVM:
         self._gram = np.zeros((size, size))
 
     @serial_blas
-    def fit(self, used: NDArray[np.bool_], progress: Progress) -> Floats:
+    def fit(self, used: NDArray[np.bool_]) -> Floats:
         """Continue from the last fit, on the examples marked `used`. Return the weights."""
-        with track(progress, "Training the SVM", _MAX_STEPS) as advance:
+        with self._run.track("Training the SVM", _MAX_STEPS) as advance:
             for _ in range(_MAX_STEPS):
                 before = self._objective(used, self.weights, self._margins)
                 self._newton_step(used)
@@ -96,4 +95,4 @@ class SquaredHingeSVM:
 
     def _over(self, rows: NDArray[np.intp], function: Callable[[NDArray[np.intp]], Any]) -> Any:
         chunks = [rows[first : first + _CHUNK] for first in range(0, len(rows), _CHUNK)]
-        return parallel_map(function, chunks, n_jobs=self._n_jobs, local=True)
+        return self._run.map(function, chunks, local=True)

@@ -4,8 +4,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from .._checks import check_float, check_int
+from .._types import Floats
 from ..data import Stimulus
-from ._grid import Floats, Grid
+from ._grid import Grid
 from ._prediction import MapPrediction
 
 RADIUS = 1.0

@@ -9,10 +9,8 @@ from scipy import sparse
 
 from .._checks import check_array, listing
 from .._errors import InputError
-from ..data._gaze import ragged_range
-
-Floats = NDArray[np.float64]
-Indices = NDArray[np.intp]
+from .._ragged import ragged_range
+from .._types import Floats, Indices
 
 MAX_ENTRIES = 50_000_000  # of a model's sparse matrix, and of any dense table
 TOLERANCE = 1e-4  # files round their probabilities

@@ -6,8 +6,9 @@ import numpy as np
 from scipy import sparse
 
 from .. import _ext
-from ..data._gaze import ragged_range
-from ._arrays import Floats, Indices, entries_of, row_numbers
+from .._ragged import ragged_range
+from .._types import Floats, Indices
+from ._arrays import entries_of, row_numbers
 from ._mdp import Sweeps
 from ._pomdp import POMDP
 

@@ -12,8 +12,9 @@ from scipy import sparse
 from .. import _ext
 from .._checks import check_array, check_float, check_int
 from .._errors import InputError
-from .._parallel import count_threads
-from ._arrays import Floats, Indices, Names, check_belief, normalize, parts, stack
+from .._execution import Execution
+from .._types import Floats, Indices
+from ._arrays import Names, check_belief, normalize, parts, stack
 
 MAX_REWARD = 1e100
 _EVALUATION_SWEEPS = 20
@@ -126,8 +127,8 @@ class Sweeps:
         self._q, self._policy = np.empty((n_actions, padded)), np.empty(padded, np.intp)
         self.q, self.policy = self._q[:, :n_states].T, self._policy[:n_states]
         work = model.transitions.nnz / _THREAD_ENTRIES
-        self._improving = count_threads(n_jobs, most=work)
-        self._evaluating = count_threads(n_jobs, most=work / n_actions)
+        self._improving = Execution(n_jobs).threads(work)
+        self._evaluating = Execution(n_jobs).threads(work / n_actions)
 
     def improve(self, values: Floats) -> Floats:
         """The values one step further from the end, under the best actions."""

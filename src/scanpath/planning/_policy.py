@@ -6,7 +6,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ._arrays import Floats, Indices, Names, check_belief
+from .._types import Floats, Indices
+from ._arrays import Names, check_belief
 from ._mdp import stage_of
 
 

@@ -9,7 +9,8 @@ from scipy import sparse
 
 from .._checks import RandomState, check_int, check_random_state
 from .._errors import InputError
-from ._arrays import MAX_ENTRIES, Floats, Indices, Names, check_belief, normalize, stack
+from .._types import Floats, Indices
+from ._arrays import MAX_ENTRIES, Names, check_belief, normalize, stack
 from ._mdp import MDP
 from ._policy import Policy
 

@@ -7,8 +7,9 @@ import numpy as np
 from scipy import sparse
 
 from .._errors import InputError
-from ..io._cells import NUMBER
-from ._arrays import MAX_ENTRIES, TOLERANCE, Floats
+from .._tables import NUMBER
+from .._types import Floats
+from ._arrays import MAX_ENTRIES, TOLERANCE
 from ._mdp import MDP
 from ._policy import Policy
 from ._pomdp import POMDP

@@ -7,7 +7,7 @@ import numpy as np
 
 from .._checks import check_choice, check_float, check_int
 from .._errors import InputError
-from .._progress import Progress, track
+from .._execution import Execution, Progress
 from ._arrays import MAX_ENTRIES
 from ._mdp import MDP, MDPSolution, Sweeps, solve_discounted, solve_to_horizon
 from ._policy import Policy
@@ -98,7 +98,7 @@ def solve(
     )
 
     if isinstance(model, POMDP) and method == "point-based":
-        with track(progress, "Solving", 100) as advance:
+        with Execution(n_jobs, progress).track("Solving", 100) as advance:
             done = 0
 
             def report() -> None:

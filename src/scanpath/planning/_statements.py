@@ -6,7 +6,8 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from ._arrays import MAX_ENTRIES, Floats, Indices, entries_of, row_numbers
+from .._types import Floats, Indices
+from ._arrays import MAX_ENTRIES, entries_of, row_numbers
 
 ANY = -1  # a field that is * or left out
 

@@ -8,9 +8,8 @@ from pathlib import Path
 import numpy as np
 
 from .._errors import InputError
-from ..io._cells import NUMBER
-from ..io._text import TextFile, check_size
-from ._arrays import Floats
+from .._tables import NUMBER, TextFile, check_size
+from .._types import Floats
 
 MAX_BYTES = 2**28
 SIGNS = ("+", "-")

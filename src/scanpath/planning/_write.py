@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from .._errors import InputError
-from ..io import atomic_path
+from .._storage import atomic_path
 from ._arrays import Names, row_numbers
 from ._mdp import MDP
 from ._policy import Policy

@@ -3,8 +3,25 @@
 from ._behavior import behaviors, policy, values
 from ._evaluation import model_curves, saccades, scores
 from ._learned import learned, priority, returns, saccade_preferences
-from ._results import clusters, comparison, confusion, roc, scale_curves
-from ._stimulus import alignment, aois, heatmap, saliency, scanpaths
+from ._results import (
+    CONDITION_NAMES as CONDITION_NAMES,
+    clusters,
+    comparison,
+    confusion,
+    metric_name as metric_name,
+    roc,
+    scale_curves,
+)
+from ._stimulus import (
+    ARROW_PROBABILITY as ARROW_PROBABILITY,
+    COLORS as COLORS,
+    alignment,
+    aois,
+    heat_colors as heat_colors,
+    heatmap,
+    saliency,
+    scanpaths,
+)
 
 __all__ = [
     "alignment",

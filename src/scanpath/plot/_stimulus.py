@@ -9,8 +9,7 @@ from matplotlib.colors import ListedColormap
 from matplotlib.patches import Ellipse, FancyArrowPatch
 
 from .._checks import check_float, check_int
-from ..data import GazeData, Stimulus, only_stimulus
-from ..data._density import smooth_counts
+from ..data import GazeData, Stimulus, only_stimulus, smooth_counts
 from ._axes import axes, expect
 
 if TYPE_CHECKING:

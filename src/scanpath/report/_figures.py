@@ -14,8 +14,7 @@ from matplotlib.figure import Figure
 
 from .. import plot
 from ..analysis import Analysis
-from ..evaluation import Evaluation
-from ..evaluation._scene import AOI_METRICS
+from ..evaluation import AOI_METRICS, Evaluation
 
 _NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f]")
 

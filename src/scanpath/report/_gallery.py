@@ -10,25 +10,20 @@ from typing import Any
 import numpy as np
 from PIL import Image
 
-from .._checks import listing
+from .._checks import as_text, listing
 from .._errors import InputError, collecting_notes, warn
-from .._parallel import parallel_map
-from .._progress import Progress
+from .._execution import Execution
 from ..analysis import Analysis
 from ..aoi import AOIModel, Regions
-from ..data import GazeData, Stimulus
-from ..data._labels import as_text
-from ..data._names import Names
-from ..plot._stimulus import ARROW_PROBABILITY, COLORS, heat_colors
+from ..data import GazeData, Names, Stimulus
+from ..plot import ARROW_PROBABILITY, COLORS, heat_colors
 
 # Thumbnails share this many pixels, which is about 10 MB of JPEG.
 _PIXEL_BUDGET = 60e6
 _THUMBNAIL_SIDES = (64, 400)
 
 
-def gallery(
-    analysis: Analysis, names: Names, n_jobs: int | None, progress: Progress
-) -> dict[str, Any]:
+def gallery(analysis: Analysis, names: Names, run: Execution) -> dict[str, Any]:
     """Shared settings, and an entry per stimulus. Positions are in 256ths of the image."""
     data, aois, scale = analysis.data, analysis.group_aois, analysis.settings["scale"]
     drawn = analysis.shared_aois if isinstance(analysis.shared_aois, Regions) else None
@@ -67,16 +62,7 @@ def gallery(
         name: (s.image is None, names.label("stimulus", name)) for name, s in data.stimuli.items()
     }
     groups = sorted(data.groupby("stimulus"), key=lambda group: order[group[0][0]])
-    entries = list(
-        parallel_map(
-            entry,
-            groups,
-            n_jobs=n_jobs,
-            progress=progress,
-            description="Writing the report",
-            local=True,
-        )
-    )
+    entries = list(run.map(entry, groups, "Writing the report", local=True))
     if unreadable:
         warn(
             f"{len(unreadable):,} images are damaged or not of their stated size, and are shown as "

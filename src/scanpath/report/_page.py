@@ -8,24 +8,29 @@ from typing import Any
 import jinja2
 import pandas as pd
 
-from .._progress import Progress
-from ..analysis import Analysis
-from ..analysis._clusters import N_HALVINGS
-from ..analysis._probes import N_RANDOM
-from ..aoi import AOIModel, _selection
-from ..data._describe import describe
-from ..data._labels import as_text
-from ..data._names import Names
-from ..evaluation import Evaluation, _entrants, _intervals, _results
-from ..plot._results import CONDITION_NAMES, metric_name
+from .._checks import as_text
+from .._execution import Execution
+from ..analysis import N_HALVINGS, Analysis
+from ..aoi import FEWEST_TO_CROSS_VALIDATE, N_RANDOM, AOIModel
+from ..data import Names, describe
+from ..evaluation import (
+    MAP_METRICS,
+    MULTIMATCH_METRICS,
+    PATH_METRICS,
+    REFERENCES,
+    SACCADE_METRICS,
+    Evaluation,
+)
+from ..plot import CONDITION_NAMES, metric_name
+from ..stats import FEWEST_IMAGES
 from ._figures import charts, evaluation_charts
 from ._gallery import gallery
 
 SCORE_GROUPS = {
-    "maps": _results.MAP_METRICS,
-    "paths": _results.PATH_METRICS,
-    "multimatch": _results.MULTIMATCH_METRICS,
-    "saccades": _results.SACCADE_METRICS,
+    "maps": MAP_METRICS,
+    "paths": PATH_METRICS,
+    "multimatch": MULTIMATCH_METRICS,
+    "saccades": SACCADE_METRICS,
 }
 TABLES = {
     "consistency": "Table 1",
@@ -45,9 +50,7 @@ TABLES = {
 }
 
 
-def analysis_page(
-    analysis: Analysis, title: str, names: Names, n_jobs: int | None, progress: Progress
-) -> str:
+def analysis_page(analysis: Analysis, title: str, names: Names, run: Execution) -> str:
     summary, agreement = analysis.data.summary(), analysis.agreement
     models = list({key[0]: model for key, model in analysis.group_aois.items()}.values())
     return _render(
@@ -71,9 +74,9 @@ def analysis_page(
         conditions=CONDITION_NAMES,
         files={f"{name}.csv": TABLES[name] for name in TABLES if name in analysis.tables()},
         charts=charts(analysis),
-        gallery=gallery(analysis, names, n_jobs, progress),
+        gallery=gallery(analysis, names, run),
         aoi_settings=AOIModel().get_params(),
-        selection=_selection,
+        fewest_observers=FEWEST_TO_CROSS_VALIDATE,
         n_random=N_RANDOM,
         n_halvings=N_HALVINGS,
     )
@@ -90,10 +93,10 @@ def evaluation_page(evaluation: Evaluation, title: str, names: Names) -> str:
         summary=evaluation.data.summary(),
         scores=pivot(evaluation.table),
         tasks={task: pivot(rows) for task, rows in by_task} if by_task.ngroups > 1 else {},
-        references=_entrants.REFERENCES,
+        references=REFERENCES,
         groups=SCORE_GROUPS,
         charts=evaluation_charts(evaluation),
-        fewest_images=_intervals.FEWEST_IMAGES,
+        fewest_images=FEWEST_IMAGES,
     )
 
 

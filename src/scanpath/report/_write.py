@@ -4,16 +4,15 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from .._errors import InputError
-from .._progress import Progress
+from .._execution import Execution, Progress
+from .._storage import Output, ResultsFolder
+from .._tables import write_csv
+from .._types import PathLike
 from ..analysis import Analysis
 from ..aoi import AOISet
-from ..data._names import Names, names_for
-from ..evaluation import Evaluation
-from ..evaluation._results import TABLES as EVALUATION_TABLES
-from ..io import write_csv
-from ..io._files import PathLike
-from ..io._output import Output, ResultsFolder
-from ..io._write import image_files
+from ..data import Names, names_for
+from ..evaluation import TABLES as EVALUATION_TABLES, Evaluation
+from ..io import image_files
 from ._page import TABLES, analysis_page, evaluation_page
 
 _SHARED_AOIS = "shared_aois.npz"
@@ -78,7 +77,7 @@ def write_to(
 ) -> list[Path]:
     """`write`, to a folder that was checked before the work."""
     names = _names(result, anonymize)
-    html = _page(result, title, names, n_jobs, progress)
+    html = _page(result, title, names, Execution(n_jobs, progress))
     tables = {name: names.table(table) for name, table in result.tables().items()}
     with output.staged() as folder:
         paths = [folder / FILES[_command(result)][0]]
@@ -101,19 +100,13 @@ def to_html(
     progress: Progress = False,
 ) -> str:
     """The report as one page that needs no other file and no network."""
-    return _page(result, title, _names(result, anonymize), n_jobs, progress)
+    return _page(result, title, _names(result, anonymize), Execution(n_jobs, progress))
 
 
-def _page(
-    result: Analysis | Evaluation,
-    title: str | None,
-    names: Names,
-    n_jobs: int | None,
-    progress: Progress,
-) -> str:
+def _page(result: Analysis | Evaluation, title: str | None, names: Names, run: Execution) -> str:
     if isinstance(result, Evaluation):
         return evaluation_page(result, title or "Model evaluation", names)
-    return analysis_page(result, title or "Eye-movement analysis", names, n_jobs, progress)
+    return analysis_page(result, title or "Eye-movement analysis", names, run)
 
 
 def _names(result: Analysis | Evaluation, anonymize: bool) -> Names:

@@ -9,12 +9,8 @@ import pandas as pd
 
 from ..._checks import listing
 from ..._errors import InputError
-from .._delimited import Delimited
-from .._header import Header
+from ..._tables import Delimited, Header, Table, TextFile, as_frame, by_group
 from .._options import Options
-from .._table import Table, by_group
-from .._tables import as_frame
-from .._text import TextFile
 from ._format import Format, best_rows, table_of, vendor
 
 EMHMM = Format(

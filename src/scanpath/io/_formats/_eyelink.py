@@ -10,10 +10,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ..._errors import InputError, warn
+from ..._tables import Table, TextFile
 from .._options import Options
 from .._samples import detect, rough_pixels_per_degree
-from .._table import Table
-from .._text import TextFile
 from ._format import DISPLAY, Format, on_displays, table_of, vendor
 
 

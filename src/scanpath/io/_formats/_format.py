@@ -8,9 +8,9 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from .._header import FIXATIONS, Header, Layout
+from ..._tables import Header, Layout, Table
+from .._columns import FIXATIONS
 from .._options import Options
-from .._table import Table
 
 # What a file can say about the screen and the place of each row's stimulus on it, in pixels.
 # "anchor" is the share of the stimulus that lies left of and above (left, top).

@@ -6,8 +6,8 @@ from pathlib import Path
 import numpy as np
 
 from ..._errors import InputError
+from ..._tables import Table, by_group
 from .._options import Options
-from .._table import Table, by_group
 from ._format import Format, best_rows, vendor
 
 _TRUE = r"true|1(\.0*)?|wahr|vrai|verdadero|vero|waar"  # as spreadsheets translate it

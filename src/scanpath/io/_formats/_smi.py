@@ -2,9 +2,9 @@
 
 import numpy as np
 
+from ..._tables import Table, by_group
 from .._options import Options
 from .._stimuli import IMAGE_NAME
-from .._table import Table, by_group
 from ._format import Format, on_displays, vendor
 
 _MEDIA = rf"{IMAGE_NAME}|.+\.(rtf|pdf|html?|avi|wmv|mp4|mpe?g|mov)"

@@ -6,10 +6,9 @@ import numpy as np
 import pandas as pd
 
 from ..._errors import InputError
-from .._header import squash, time_unit
+from ..._tables import Table, by_group, squash, time_unit
 from .._options import Options
 from .._samples import detect_in_table
-from .._table import Table, by_group
 from ._format import Format, best_rows, note_screen, vendor
 
 _CALIBRATION = r"eye ?tracker (calibration|validation)|calibration|no ?media"

@@ -6,19 +6,20 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 
+from ..._types import Singles
 from ...data import Stimulus
 from ...features import Chi2Map, MultiGridHOG
 from .._descriptors import N_FEATURES, Descriptors
 from .._grid import resample
 from .._predictor import as_stimulus
-from ._operators import Floats, apply, blur_matrix, grid_shape
+from ._operators import apply, blur_matrix, grid_shape
 
 _RESOLUTION = 8  # pixels per degree for colour: four to a cell
 _SURROUNDS = (0.5, 1.5, 4.0)  # degrees
 _CHI2 = Chi2Map.from_knots([0.01], N_FEATURES).set_params(n_jobs=1)
 
 
-def classic_features(image: NDArray[Any], pixels_per_degree: float) -> list[Floats]:
+def classic_features(image: NDArray[Any], pixels_per_degree: float) -> list[Singles]:
     """Two grids of features: shape at every degree, and colour and contrast at every half.
 
     The first is the detector's seven HoG grids under a one-term χ² map. The second has brightness
@@ -32,7 +33,7 @@ def classic_features(image: NDArray[Any], pixels_per_degree: float) -> list[Floa
     return [shape, _appearance(stimulus)]
 
 
-def _appearance(stimulus: Stimulus) -> Floats:
+def _appearance(stimulus: Stimulus) -> Singles:
     """(rows, columns, channels) colour, contrast and fine edges."""
     rows, columns = grid_shape(stimulus)
     photo = Image.fromarray(resample(stimulus, 2 * _RESOLUTION))
@@ -46,7 +47,7 @@ def _appearance(stimulus: Stimulus) -> Floats:
     codes = (codes[0] * 14 + codes[1]) * 14 + codes[2]
     rarity = -np.log(np.bincount(codes.ravel()) / codes.size + 1e-4).astype(np.float32)[codes]
 
-    def pool(planes: Floats) -> Floats:
+    def pool(planes: Singles) -> Singles:
         return apply(
             planes, *(np.repeat(np.eye(n) / 4, 4, 1).astype(np.float32) for n in (rows, columns))
         )

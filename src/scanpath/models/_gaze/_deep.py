@@ -13,9 +13,9 @@ from PIL import Image
 
 from ..._checks import check_choice, check_int, optional_import
 from ..._errors import InputError
+from ..._types import Singles
 from ...data import load_image
 from ._classic import classic_features
-from ._operators import Floats
 
 DEFAULT_BACKBONE = "facebook/dinov2-small"
 # The only backbones that a model file may ask for, each at the commit that was tested.
@@ -59,13 +59,13 @@ class DeepFeatures:
     dtype: str = "float32"
     normalization: str = "own"
 
-    def __call__(self, image: NDArray[Any], pixels_per_degree: float) -> list[Floats]:
+    def __call__(self, image: NDArray[Any], pixels_per_degree: float) -> list[Singles]:
         pixels = load_image(image)
         with _lock:
             tokens = self._tokens(pixels)
         return [tokens, *classic_features(pixels, pixels_per_degree)]
 
-    def _tokens(self, pixels: NDArray[np.uint8]) -> Floats:
+    def _tokens(self, pixels: NDArray[np.uint8]) -> Singles:
         dtype = check_choice("dtype", self.dtype, ("float32", "bfloat16"))
         model = _load(str(self.backbone), str(self.device))
         import torch
@@ -155,7 +155,7 @@ def _load(backbone: str, device: str) -> Any:
 
 
 @functools.lru_cache(maxsize=2)
-def _moments(backbone: str, kind: str) -> Floats:
+def _moments(backbone: str, kind: str) -> Singles:
     """The mean and spread of red, green and blue, from 0 to 1, that a backbone was trained with."""
     from transformers import ImageProcessingMixin
 

@@ -3,7 +3,8 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from ._operators import CELL, Floats, tents
+from ..._types import Singles
+from ._operators import CELL, tents
 from ._readout import N_HIDDEN, Readout
 from ._softmax import N_STEPS, Queries
 
@@ -27,7 +28,7 @@ def describe(readout: Readout, queries: Queries) -> Doubles:
     )
 
 
-def fit(descriptions: Doubles, durations: Doubles) -> Floats | None:
+def fit(descriptions: Doubles, durations: Doubles) -> Singles | None:
     """None if too few durations are known."""
     known = durations > 0
     if known.sum() < 2:
@@ -40,6 +41,6 @@ def fit(descriptions: Doubles, durations: Doubles) -> Floats | None:
     return np.append(weights, [residuals.mean(), residuals.std()]).astype(np.float32)
 
 
-def draw(weights: Floats, descriptions: Doubles, rng: np.random.Generator) -> Doubles:
+def draw(weights: Singles, descriptions: Doubles, rng: np.random.Generator) -> Doubles:
     logs = rng.normal(descriptions @ weights[:-2] + weights[-2], abs(weights[-1]))
     return np.exp(logs.clip(0, 12)).round()

@@ -11,16 +11,14 @@ from numpy.typing import NDArray
 
 from ..._checks import RandomState, check_array, check_choice, check_float, check_int, fixed_seed
 from ..._errors import InputError, warn
-from ..._parallel import parallel_map
-from ..._progress import Progress
-from ...data import GazeData, Stimulus, only_stimulus
-from ...data._record import ImageRecord
-from ...io._checkpoint import Shelved, shelved_map
+from ..._execution import Execution, Progress, Stored
+from ..._types import Singles
+from ...data import GazeData, ImageRecord, Stimulus, only_stimulus
 from .._predictor import Arrays, Predictor
 from . import _durations, _extraction, _tables, _training
 from ._deep import NORMALIZATIONS, PINNED, DeepFeatures, public_name
 from ._extraction import Extractor, Standardizer, extract
-from ._operators import Floats, grid_shape
+from ._operators import grid_shape
 from ._prediction import GazePrediction, to_cells
 from ._readout import Features, Readout, Weights
 from ._softmax import Queries
@@ -151,7 +149,7 @@ class GazePredictor(Predictor):
         parent = self._parent()
         return ImageRecord() if parent is None else parent.training_images_
 
-    def _fit(self, tasks: list[list[GazeData]]) -> None:
+    def _fit(self, tasks: list[list[GazeData]], run: Execution) -> None:
         if (holdout := check_float("holdout", self.holdout, allow_zero=True)) > 0.5:
             raise InputError(f"holdout must be at most 0.5; got {holdout}.")
         parent, seed = self._parent(), fixed_seed(self.random_state)
@@ -167,7 +165,7 @@ class GazePredictor(Predictor):
             else 0
         )
         if parent is not None:  # what the parent has seen cannot tell when to stop
-            seen = self._map(
+            seen = run.map(
                 lambda name: stimuli[name] in parent.training_images_, names, "Checking images"
             )
             inherited = dict(zip(names, seen, strict=True))
@@ -184,7 +182,7 @@ class GazePredictor(Predictor):
             (name, True) for name in names[n_held:] if self.mirror
         ]
 
-        features = self._extract(stimuli, jobs, parent)
+        features = self._extract(stimuli, jobs, parent, run)
 
         examples: dict[bool, list[Example]] = {False: [], True: []}
         for task, views in enumerate(tasks):
@@ -202,21 +200,25 @@ class GazePredictor(Predictor):
             n_epochs=n_epochs if self.n_epochs is None else check_int("n_epochs", self.n_epochs),
             fine_tune=parent is not None,
             seed=seed,
-            n_jobs=self.n_jobs,
-            progress=self.progress,
+            run=run,
         )
         self.durations_ = [
-            self._fit_durations(task, views, features, parent) for task, views in enumerate(tasks)
+            self._fit_durations(task, views, features, parent, run)
+            for task, views in enumerate(tasks)
         ]
 
     def _extract(
-        self, stimuli: Mapping[str, Stimulus], jobs: list[Job], parent: "GazePredictor | None"
+        self,
+        stimuli: Mapping[str, Stimulus],
+        jobs: list[Job],
+        parent: "GazePredictor | None",
+        run: Execution,
     ) -> dict[Job, Features]:
         """Each image's features, computed once. The first few set the standardisation."""
         extractor = self._extractor()
-        early: dict[Job, list[Floats]] = {}
+        early: dict[Job, list[Singles]] = {}
 
-        def raw(job: Job) -> list[Floats]:
+        def raw(job: Job) -> list[Singles]:
             return early.pop(job, None) or extract(extractor, stimuli[job[0]], mirrored=job[1])
 
         def stored(job: Job) -> Any:
@@ -224,12 +226,12 @@ class GazePredictor(Predictor):
 
         if parent is None:
             some = jobs[: min(_STANDARDIZING_IMAGES, len(stimuli))]
-            early = dict(zip(some, list(self._map(raw, some, "Measuring features")), strict=True))
+            early = dict(zip(some, list(run.map(raw, some, "Measuring features")), strict=True))
         self.standardizer_ = parent.standardizer_ if parent else Standardizer.of([*early.values()])
-        shelf = shelved_map(stored, jobs, **self._running("Extracting features"))
+        kept = run.store(stored, jobs, "Extracting features")
         return {
             job: Features(_Grids(item), grid_shape(stimuli[job[0]]))
-            for job, item in zip(jobs, shelf, strict=True)
+            for job, item in zip(jobs, kept, strict=True)
         }
 
     def _start(self, parent: "GazePredictor | None", rng: np.random.Generator) -> Weights:
@@ -252,7 +254,8 @@ class GazePredictor(Predictor):
         views: list[GazeData],
         features: Mapping[Job, Features],
         parent: "GazePredictor | None",
-    ) -> Floats | None:
+        run: Execution,
+    ) -> Singles | None:
         weights = of_task(self.weights_, task)
 
         def describe(view: GazeData) -> NDArray[np.float64]:
@@ -263,9 +266,7 @@ class GazePredictor(Predictor):
             descriptions = _durations.describe(Readout(weights, own), queries)
             return np.column_stack([descriptions, sequences.durations[reached]])
 
-        rows = np.concatenate(
-            list(parallel_map(describe, views, **self._running("Fitting durations"), local=True))
-        )
+        rows = np.concatenate(list(run.map(describe, views, "Fitting durations", local=True)))
         fitted = _durations.fit(rows[:, :-1], rows[:, -1])
         if fitted is None and parent is not None:
             name = self.tasks_[task]
@@ -307,7 +308,7 @@ class GazePredictor(Predictor):
         return arrays | self.weights_ | {"n_epochs": np.array([self.n_epochs_])}
 
     def _restore(self, arrays: Arrays, n_tasks: int) -> None:
-        def checked(name: str, shape: tuple[int | str, ...]) -> Floats:
+        def checked(name: str, shape: tuple[int | str, ...]) -> Singles:
             values = check_array(name, arrays[name], shape, np.float32)
             if not values.size or (not name.startswith("moments") and np.abs(values).max() > 1e4):
                 raise InputError(f"{name} is out of range")
@@ -344,10 +345,10 @@ def _named(init: Any) -> str | None:
 class _Grids:
     """An image's feature grids, which are read again at each use if they are on disk."""
 
-    shelved: Shelved[Any]
+    stored: Stored[Any]
 
     def __iter__(self) -> Iterator[Any]:
-        return iter(self.shelved.load())
+        return iter(self.stored.load())
 
 
 def _example(view: GazeData, task: int, features: Features, mirrored: bool) -> Example:

@@ -9,11 +9,12 @@ from numpy.typing import NDArray
 
 from ..._checks import check_array
 from ..._errors import InputError
+from ..._types import Singles
 from ...data import Stimulus
 from .._grid import Grid
 from ._classic import classic_features
 from ._deep import DeepFeatures
-from ._operators import CELL, Floats, grid_shape
+from ._operators import CELL, grid_shape
 from ._readout import LEVELS, Features
 
 Extractor = Callable[[NDArray[np.uint8], float], Any]
@@ -37,7 +38,7 @@ def identity(extractor: Extractor) -> Any:
     return "classic" if extractor is classic_features else "custom"
 
 
-def extract(extractor: Extractor, stimulus: Stimulus, *, mirrored: bool = False) -> list[Floats]:
+def extract(extractor: Extractor, stimulus: Stimulus, *, mirrored: bool = False) -> list[Singles]:
     Grid.over(stimulus, CELL)  # refuses an impossible geometry
     image = stimulus.load_image()
     result = extractor(np.array(image[:, ::-1] if mirrored else image), stimulus.pixels_per_degree)
@@ -55,10 +56,10 @@ def extract(extractor: Extractor, stimulus: Stimulus, *, mirrored: bool = False)
 class Standardizer(NamedTuple):
     """Each channel's mean and standard deviation: a (2, channels) array per grid."""
 
-    moments: list[Floats]
+    moments: list[Singles]
 
     @classmethod
-    def of(cls, images: Sequence[list[Floats]]) -> "Standardizer":
+    def of(cls, images: Sequence[list[Singles]]) -> "Standardizer":
         channels, moments = [grid.shape[2] for grid in images[0]], []
         for grids in images:
             _check_channels(grids, channels)
@@ -77,7 +78,7 @@ class Standardizer(NamedTuple):
     def channels(self) -> list[int]:
         return [moments.shape[1] for moments in self.moments]
 
-    def store(self, grids: list[Floats], stimulus: Stimulus) -> Features:
+    def store(self, grids: list[Singles], stimulus: Stimulus) -> Features:
         """Values beyond four standard deviations are cut there."""
         _check_channels(grids, self.channels)
         stored = []
@@ -87,7 +88,7 @@ class Standardizer(NamedTuple):
         return Features(stored, grid_shape(stimulus))
 
 
-def _check_channels(grids: list[Floats], channels: list[int]) -> None:
+def _check_channels(grids: list[Singles], channels: list[int]) -> None:
     if (found := [grid.shape[2] for grid in grids]) != channels:
         raise InputError(f"The feature grids must have {channels} channels; got {found}.")
 

@@ -5,10 +5,8 @@ import functools
 import numpy as np
 from numpy.typing import NDArray
 
+from ..._types import Singles
 from ...data import Stimulus
-
-Floats = NDArray[np.float32]
-Indices = NDArray[np.intp]
 
 CELL = 0.5  # degrees
 
@@ -20,20 +18,20 @@ def grid_shape(stimulus: Stimulus, degrees: float = CELL) -> tuple[int, int]:
     return rows, columns
 
 
-def apply(planes: Floats, down: Floats, across: Floats) -> Floats:
+def apply(planes: Singles, down: Singles, across: Singles) -> Singles:
     """`down @ plane @ across.T` for each of (n, rows, columns) planes."""
     narrowed = planes.reshape(-1, planes.shape[2]) @ across.T
     return down @ narrowed.reshape(len(planes), -1, len(across))
 
 
-def tents(positions: NDArray[np.floating], n_knots: int) -> Floats:
+def tents(positions: NDArray[np.floating], n_knots: int) -> Singles:
     """(n, n_knots) weights of linear interpolation between knots at 0, 1, ..."""
     distances = np.abs(positions.clip(0, n_knots - 1)[:, None] - np.arange(n_knots))
     return np.maximum(1 - distances, 0).astype(np.float32)
 
 
 @functools.lru_cache(maxsize=256)
-def resize_matrix(target: int, source: int) -> Floats:
+def resize_matrix(target: int, source: int) -> Singles:
     """Linear interpolation, or averaging where the source is finer."""
     if source > target:
         weights = resize_matrix(source, target).T
@@ -42,7 +40,7 @@ def resize_matrix(target: int, source: int) -> Floats:
 
 
 @functools.lru_cache(maxsize=256)
-def blur_matrix(n_cells: int, degrees: float) -> Floats:
+def blur_matrix(n_cells: int, degrees: float) -> Singles:
     offsets = np.subtract.outer(*[np.arange(n_cells)] * 2) * CELL / degrees
     weights = np.exp(-0.5 * offsets**2) * (np.abs(offsets) < 4)
     return (weights / weights.sum(axis=1, keepdims=True)).astype(np.float32)

@@ -6,10 +6,11 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
+from ..._types import Indices, Singles
 from ...data import Stimulus
 from .._prediction import Prediction
 from . import _durations
-from ._operators import Floats, Indices, resize_matrix
+from ._operators import resize_matrix
 from ._readout import PRIORITY, SALIENCY, Features, Readout
 from ._softmax import Queries, Softmax
 from ._tables import geometry
@@ -36,9 +37,9 @@ class GazePrediction(Prediction):
         self,
         stimulus: Stimulus,
         task: str,
-        weights: Mapping[str, Floats],
+        weights: Mapping[str, Singles],
         features: Features,
-        durations: Floats | None,
+        durations: Singles | None,
     ) -> None:
         super().__init__(stimulus, task)
         self._readout, self._shape = Readout(weights, features), features.shape

@@ -6,9 +6,10 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ._operators import Floats, apply, blur_matrix, resize_matrix
+from ..._types import Singles
+from ._operators import apply, blur_matrix, resize_matrix
 
-Weights = dict[str, Floats]
+Weights = dict[str, Singles]
 
 N_FIRST, N_HIDDEN = 32, 24
 N_CONTEXT = 5  # planes whose weights follow what was looked at
@@ -22,7 +23,7 @@ LEVELS = 32  # steps of a stored feature per standard deviation
 
 
 def initial_weights(channels: Sequence[int], rng: np.random.Generator) -> Weights:
-    def normal(*shape: int, gain: float = 1) -> Floats:
+    def normal(*shape: int, gain: float = 1) -> Singles:
         return (rng.normal(size=shape) * gain / np.sqrt(shape[-1])).astype(np.float32)
 
     weights = {f"input{i}": normal(N_FIRST, n, gain=0.3) for i, n in enumerate(channels)}
@@ -49,7 +50,7 @@ class Readout:
 
     def __init__(
         self,
-        weights: Mapping[str, Floats],
+        weights: Mapping[str, Singles],
         features: Features,
         dropout: float = 0,
         rng: np.random.Generator | None = None,
@@ -84,7 +85,7 @@ class Readout:
         self.planes[CENTER] = bias[0]
         self.planes[SALIENCY] += bias[1]
 
-    def _blur(self, planes: Floats, *, transposed: bool) -> Floats:
+    def _blur(self, planes: Singles, *, transposed: bool) -> Singles:
         """Each group of hidden units sees the surround at one scale."""
         groups = planes.reshape(len(_BLURS), _N_BLURRED, *self._shape)
         blurred = []
@@ -93,7 +94,7 @@ class Readout:
             blurred.append(apply(group, *(m.T if transposed else m for m in matrices)))
         return np.concatenate(blurred).reshape(planes.shape)
 
-    def backward(self, planes: Floats, hidden: Floats) -> Weights:
+    def backward(self, planes: Singles, hidden: Singles) -> Weights:
         """The weights' gradient, given those of the planes and hidden units. Overwrites both."""
         weights = self._weights
         gradient = {"center": apply(planes[[CENTER, SALIENCY]], *(m.T for m in self._spread))}

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ... import _ext
-from ._operators import Floats, Indices
+from ..._types import Indices, Singles
 from ._readout import N_CONTEXT, N_HIDDEN, SALIENCY, Readout, Weights
 from ._tables import Geometry, Tables, table_numbers
 
@@ -47,7 +47,7 @@ class Softmax:
     """One image's planes under one task's weights."""
 
     def __init__(
-        self, weights: Mapping[str, Floats], readout: Readout, geometry: Geometry, tables: Tables
+        self, weights: Mapping[str, Singles], readout: Readout, geometry: Geometry, tables: Tables
     ) -> None:
         self._weights, self._readout, self._gate, self._tables = (
             weights,
@@ -60,7 +60,7 @@ class Softmax:
         self._planes = np.zeros((n_planes - 1, rows, self._stride), np.float32)
         self._planes[..., : self._columns] = readout.planes[:SALIENCY]
 
-    def _context(self, queries: Queries) -> tuple[Floats, Indices, Floats]:
+    def _context(self, queries: Queries) -> tuple[Singles, Indices, Singles]:
         """The hidden units at the current fixation and their mean over the earlier ones.
 
         Also each visit's flat cell, and one over the number of those earlier ones.
@@ -79,10 +79,10 @@ class Softmax:
     def _run(
         self,
         queries: Queries,
-        context: Floats,
+        context: Singles,
         *,
-        gradients: Sequence[Floats] | None = None,
-        densities: Floats | None = None,
+        gradients: Sequence[Singles] | None = None,
+        densities: Singles | None = None,
         uniforms: NDArray[np.float64] | None = None,
         drawn: Indices | None = None,
     ) -> NDArray[np.float64]:
@@ -101,7 +101,7 @@ class Softmax:
         """Of each target cell."""
         return self._run(queries, self._context(queries)[0])
 
-    def log_densities(self, queries: Queries) -> Floats:
+    def log_densities(self, queries: Queries) -> Singles:
         """(m, rows, columns)"""
         densities = np.empty((len(queries.rows), *self._planes.shape[1:]), np.float32)
         self._run(queries, self._context(queries)[0], densities=densities)
@@ -113,7 +113,7 @@ class Softmax:
         self._run(queries, self._context(queries)[0], uniforms=uniforms, drawn=drawn)
         return np.column_stack(np.divmod(drawn, self._stride)[::-1])
 
-    def gradient(self, queries: Queries, tables: Tables) -> tuple[float, Weights, Floats, Floats]:
+    def gradient(self, queries: Queries, tables: Tables) -> tuple[float, Weights, Singles, Singles]:
         """The log likelihood, and its gradient for our weights, the planes and the hidden units.
 
         That for the tables is added to `tables`.

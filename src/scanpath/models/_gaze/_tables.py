@@ -8,7 +8,8 @@ import numpy as np
 from scipy import sparse
 
 from ... import _ext
-from ._operators import CELL, Floats, Indices, tents
+from ..._types import Indices, Singles
+from ._operators import CELL, tents
 from ._readout import Weights
 
 # Knots, in degrees.
@@ -44,24 +45,24 @@ def table_numbers(previous: Indices, current: Indices, is_first: np.ndarray) -> 
 
 
 class Tables(NamedTuple):
-    saccades: Floats  # (N_TABLES, table rows, table columns)
-    returns: Floats  # (N_LAGS, window, window)
+    saccades: Singles  # (N_TABLES, table rows, table columns)
+    returns: Singles  # (N_LAGS, window, window)
 
 
 class Preferences(NamedTuple):
     """Terms of the log probability, in natural logarithms."""
 
-    first: Floats
+    first: Singles
     """The first saccade: a square of offsets in cells of 0.5°, with no movement at its centre."""
-    after_rightward: Floats
+    after_rightward: Singles
     """The same, after a long saccade to the right."""
-    returns: Floats
+    returns: Singles
     """(lags, radii): around the fixation before the current one, the one before that, and so on."""
     radii: np.ndarray
     """In degrees."""
 
 
-def preferences(weights: Mapping[str, Floats], span: float) -> Preferences:
+def preferences(weights: Mapping[str, Singles], span: float) -> Preferences:
     reach = round(span / CELL)
     saccades = Geometry(reach + 1, reach + 1).tables(weights).saccades
     rows, columns = (slice(side // 2 - reach, side // 2 + reach + 1) for side in saccades.shape[1:])
@@ -98,7 +99,7 @@ class Geometry:
         positions = np.interp(around.ravel(), RETURN_RADII, np.arange(len(RETURN_RADII)))
         self._window, self._rings = around.shape, tents(positions, len(RETURN_RADII))[:, :-1]
 
-    def tables(self, weights: Mapping[str, Floats]) -> Tables:
+    def tables(self, weights: Mapping[str, Singles]) -> Tables:
         amplitude = weights["amplitude"][:, :, None]
         polar = np.empty((N_TABLES, *weights["direction"].shape), np.float32)
         polar[FIRST] = amplitude[0] + weights["first_direction"]

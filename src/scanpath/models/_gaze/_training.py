@@ -1,17 +1,14 @@
 """Maximum likelihood by Adam, over minibatches of images."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Iterable, Mapping, Sequence
 from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..._parallel import count_threads
-from ..._progress import Progress, track
-from ...io._checkpoint import remembered
+from ..._execution import Execution
+from ..._types import Indices, Singles
 from . import _readout, _softmax, _tables
-from ._operators import Floats, Indices
 from ._readout import SALIENCY, Features, Readout, Weights
 from ._softmax import Queries, Softmax
 from ._tables import Tables
@@ -56,7 +53,7 @@ def initial_weights(channels: Sequence[int], rng: np.random.Generator) -> Weight
     )
 
 
-def of_task(weights: Mapping[str, Floats], task: int) -> Weights:
+def of_task(weights: Mapping[str, Singles], task: int) -> Weights:
     """The shared weights plus one task's own."""
     shared = {name: value for name, value in weights.items() if not name.startswith("task_")}
     return shared | {name: shared[name] + weights[f"task_{name}"][task] for name in PER_TASK}
@@ -65,9 +62,9 @@ def of_task(weights: Mapping[str, Floats], task: int) -> Weights:
 class Likelihood:
     """Of the next fixation, plus that of the map alone."""
 
-    def __init__(self, examples: Iterable[Example], pool: Callable[..., Iterable[Any]]) -> None:
+    def __init__(self, examples: Iterable[Example], run: Execution) -> None:
         self._geometry = _tables.Geometry(*np.max([e.features.shape for e in examples], axis=0))
-        self._map = pool
+        self._map = partial(run.map, local=True)
 
     def _prepare(
         self, weights: Weights, examples: Sequence[Example]
@@ -123,7 +120,7 @@ class Likelihood:
         return {name: value / np.float32(count) for name, value in total.items()}
 
 
-def _add(totals: Weights, more: Mapping[str, Floats]) -> None:
+def _add(totals: Weights, more: Mapping[str, Singles]) -> None:
     for name, value in more.items():
         if name in totals:
             totals[name] += value
@@ -131,7 +128,7 @@ def _add(totals: Weights, more: Mapping[str, Floats]) -> None:
             totals[name] = value
 
 
-def _map_likelihood(logits: Floats, fixated: Indices) -> tuple[float, Floats]:
+def _map_likelihood(logits: Singles, fixated: Indices) -> tuple[float, Singles]:
     """The weighted log likelihood of the cells under a softmax, and its gradient."""
     weights = np.exp(np.maximum(logits - logits.max(), -50))
     errors = weights * (-len(fixated) / weights.sum())
@@ -148,18 +145,14 @@ def train(
     n_epochs: int,
     fine_tune: bool,
     seed: int,
-    n_jobs: int | None,
-    progress: Progress,
+    run: Execution,
 ) -> tuple[Weights, int]:
     """The weights of the epoch that did best on `held_out`, or else of the last, and that epoch."""
     rng, weights = np.random.default_rng(seed), {name: w.copy() for name, w in start.items()}
     n_batches = -(-len(examples) // BATCH)
     optimizer = _Adam(start, fine_tune)
-    with (
-        ThreadPoolExecutor(count_threads(n_jobs, most=_SHARES)) as pool,
-        track(progress, "Training", n_epochs) as advance,
-    ):
-        likelihood = Likelihood([*examples, *held_out], pool.map)
+    with run.track("Training", n_epochs) as advance:
+        likelihood = Likelihood([*examples, *held_out], run)
 
         def run_epoch(epoch: int, order: Indices) -> tuple[Weights, Any, float]:
             for number, batch in enumerate(np.array_split(order, n_batches)):
@@ -171,7 +164,9 @@ def train(
 
         best = (likelihood.value(start, held_out) if held_out else -np.inf), start, 0
         for epoch in range(1, n_epochs + 1):
-            state = remembered(partial(run_epoch, epoch, rng.permutation(len(examples))))
+            state = run.once(
+                f"Epoch {epoch}", partial(run_epoch, epoch, rng.permutation(len(examples)))
+            )
             weights, optimizer.moments, value = state
             advance(1)
             if value > best[0]:

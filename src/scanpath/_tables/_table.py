@@ -10,8 +10,8 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from .._checks import as_text
 from .._errors import InputError
-from ..data._labels import as_text
 from ._cells import decimal_mark, natural_values, parse_number, plain, restore
 from ._header import Header, Layout, choose_layout, matching
 

@@ -6,12 +6,9 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterator
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy.special import betaincinv
 
-from ._fixations import Floats
-
-Flags = NDArray[np.bool_]
+from .._types import Flags, Floats
 
 LEVEL = 0.05
 _AT_ONCE = 1000

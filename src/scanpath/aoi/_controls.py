@@ -2,9 +2,10 @@
 
 import numpy as np
 
-from ._agreement_scores import Group, Probes
-from ._design import Design, split_by
-from ._fixations import Fixations, Indices
+from .._ragged import Ragged, split_by
+from .._types import Indices
+from ..data import Design
+from ._scores import Group, Tested
 
 CONDITIONS = ("agreement", "random_order", "cross_stimulus", "random")
 N_SHUFFLES = 3
@@ -20,12 +21,12 @@ def groups_of(design: Design, scene: Indices) -> tuple[list[Indices], int | None
     return usable, min(filter(None, counts), default=None)
 
 
-def choose_donors(design: Design, rng: np.random.Generator) -> Indices:
+def pick_other_images(design: Design, rng: np.random.Generator) -> Indices:
     """For each scanpath, one of its level and task on another image, or -1 if there is none.
 
     It is the same observer's where they saw another image.
     """
-    donors = np.full(len(design.subject), -1)
+    elsewhere = np.full(len(design.subject), -1)
     for keys in ((design.level, design.task), (design.level, design.task, design.subject)):
         for block in split_by(*keys):
             block = block[design.stimulus[block].argsort(kind="stable")]
@@ -33,14 +34,14 @@ def choose_donors(design: Design, rng: np.random.Generator) -> Indices:
             ends = stimuli.searchsorted(stimuli, "right")
             n_others = len(block) - (ends - stimuli.searchsorted(stimuli))
             if n_others[0]:
-                donors[block] = block[(ends + rng.integers(n_others)) % len(block)]
-    return donors
+                elsewhere[block] = block[(ends + rng.integers(n_others)) % len(block)]
+    return elsewhere
 
 
 def set_up(
-    design: Design, scene: Indices, own: Indices, donors: Indices, rng: np.random.Generator
-) -> tuple[Group, Probes, Indices, Indices]:
-    """The group `own` and its probes, with the scanpath and the condition that each stands for.
+    design: Design, scene: Indices, own: Indices, elsewhere: Indices, rng: np.random.Generator
+) -> tuple[Group, Tested, Indices, Indices]:
+    """The group `own` and its tested, with the scanpath and the condition that each stands for.
 
     Conditions from `len(CONDITIONS)` on are the other levels.
     """
@@ -55,12 +56,12 @@ def set_up(
     uniform.points[:] = rng.random(uniform.points.shape) * stimulus.size
     parts = [
         (own, 0, group.fixations),
-        (shuffled, 1, mixed._replace(points=mixed.points[order])),
+        (shuffled, 1, mixed.with_rows(points=mixed.points[order])),
         (random, 3, uniform),
     ]
-    if len(served := own[donors[own] >= 0]):
-        borrowed = fixations.take(donors[served])
-        sizes = np.array([design.stimuli[code].size for code in design.stimulus[donors[served]]])
+    if len(served := own[elsewhere[own] >= 0]):
+        borrowed = fixations.take(elsewhere[served])
+        sizes = np.array([design.stimuli[code].size for code in design.stimulus[elsewhere[served]]])
         borrowed.points[:] *= borrowed.spread(stimulus.size / sizes)
         parts.append((served, 2, borrowed))
     foreign = scene[design.level[scene] != design.level[own[0]]]
@@ -74,5 +75,5 @@ def set_up(
     position = subjects.searchsorted(design.subject[sources]) % len(subjects)
     strangers = subjects[position] != design.subject[sources]
     without = np.where(strangers, rng.integers(len(subjects), size=len(sources)), position)
-    probes = Probes(Fixations.join([part[2] for part in parts]), without)
-    return group, probes, sources, np.concatenate(conditions)
+    tested = Tested(Ragged.join([part[2] for part in parts]), without)
+    return group, tested, sources, np.concatenate(conditions)

@@ -20,7 +20,7 @@ from typing import NamedTuple
 
 from .._checks import listing
 from .._errors import InputError, warn
-from ._files import PathLike
+from .._types import PathLike
 
 RECORD_FILE = ".scanpath.json"
 STAGING_PREFIX = ".scanpath-writing-"
@@ -43,6 +43,7 @@ _RESULT_COLUMNS = {
     "consistency_by_scanpath.csv": "subject auc aoip",
     "decoding.csv": "accuracy chance",
     "influence.csv": "scored reference metric",
+    "loss.csv": "n_lost share_lost",
     "predicted_scanpaths.csv": "stimulus subject task trial index x y",
     "roc.csv": "false_alarm_rate detection_rate",
     "saccade_histograms.csv": "model measure share",

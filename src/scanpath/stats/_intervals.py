@@ -6,7 +6,7 @@ Each function takes the estimate from all images, followed by those without each
 import numpy as np
 from scipy.special import stdtrit
 
-from ..analysis._fixations import Floats
+from .._types import Floats
 
 FEWEST_IMAGES = 3
 

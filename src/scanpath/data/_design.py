@@ -8,8 +8,10 @@ import pandas as pd
 
 from .._checks import listing
 from .._errors import InputError, warn
-from ..data import GazeData, Stimulus, check_data
-from ._fixations import Fixations, Indices
+from .._ragged import Ragged, split_by
+from .._types import Indices
+from ._gaze import GazeData, check_data
+from ._stimulus import Stimulus
 
 MAX_LEVELS = 20
 
@@ -23,6 +25,9 @@ class Design:
 
     A scene is what scanpaths must share to be compared: the stimulus, and also the task if `by`
     varies within tasks. Work on every pair of levels limits their number to `max_levels`.
+
+    `fixations` has a part per scanpath. Each fixation has its place in `points`, whether a saccade
+    from the one before led there in `moved`, and its row of the data's table in `rows`.
     """
 
     def __init__(
@@ -55,10 +60,12 @@ class Design:
         )
         if not kept.any():
             raise DesignError("No scanpath has a second free fixation.")
-        owners, follows = sequences.scanpath.repeat(sequences.lengths), sequences.follows()
-        self.scanpaths, starts = np.unique(owners[kept], return_index=True)
-        follows, offsets = (follows & np.roll(kept, 1))[kept], np.append(starts, kept.sum())
-        self.fixations = Fixations(sequences.points[kept], follows, sequences.rows[kept], offsets)
+        self.scanpaths, lengths = np.unique(
+            sequences.spread(sequences.scanpath)[kept], return_counts=True
+        )
+        moved = sequences.follows() & np.roll(kept, 1)
+        columns = {"points": sequences.points, "moved": moved, "rows": sequences.rows}
+        self.fixations = Ragged(lengths, {name: column[kept] for name, column in columns.items()})
         self.lengths = self.fixations.lengths
         self.stimuli: list[Stimulus] = list(data.stimuli.values())
         self.stimulus, self.subject, self.task, self.level = (
@@ -108,9 +115,3 @@ def _positions(data: GazeData) -> Indices:
 def _tidy(value: Any) -> Any:
     """A column of whole numbers becomes floats when it has blanks."""
     return int(value) if isinstance(value, float) and value.is_integer() else value
-
-
-def split_by(*codes: Indices) -> list[Indices]:
-    """The positions that share each combination of codes, in sorted order."""
-    order = np.lexsort(codes[::-1])
-    return np.split(order, np.flatnonzero(np.diff(np.array(codes)[:, order]).any(axis=0)) + 1)

@@ -1,4 +1,4 @@
-"""Thread counts, and ordered maps over threads or a joblib backend."""
+"""Thread counts, and an ordered map over threads."""
 
 import contextlib
 import functools
@@ -11,10 +11,9 @@ from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
 from contextvars import ContextVar
 from typing import Any, TypeVar
 
-from ._checks import check_int
-from ._errors import InputError
-from ._ext import runtime
-from ._progress import Progress, track
+from .._checks import check_int
+from .._errors import InputError
+from .._ext import runtime
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -90,43 +89,14 @@ def on_cluster(n_jobs: int | None) -> bool:
     return not getattr(get_active_backend(prefer="threads")[0], "supports_sharedmem", False)
 
 
-def parallel_map(
-    function: Callable[[Item], Result],
-    items: Sequence[Item],
-    *,
-    n_jobs: int | None,
-    progress: Progress = False,
-    description: str = "",
-    local: bool = False,
-) -> Iterator[Result]:
-    """Yield `function(item)` in order, so that neither sums nor errors depend on `n_jobs`.
-
-    `local` keeps the work off a cluster, for a function with side effects or much data behind it.
-    """
-    n_threads = count_threads(n_jobs, most=len(items))
-    with serial_blas, track(progress, description, len(items)) as advance:
-        if not local and on_cluster(n_jobs):
-            from ._cluster import over_cluster
-
-            results = over_cluster(serial_blas(function), items, progress)
-        elif n_threads == 1:
-            results = (function(item) for item in while_wanted(items))
-        else:
-            results = _over_threads(function, items, n_threads)
-        with contextlib.closing(results):
-            for result in results:
-                advance(1)
-                yield result
-
-
-def _over_threads(
+def over_threads(
     function: Callable[[Item], Result], items: Sequence[Item], n_threads: int
 ) -> Generator[Result, None, None]:
     """No item is still running once this ends: a thread in OpenCV would abort Python's exit."""
     abandoned, waiting = threading.Event(), deque[Future[Result]]()
     pool = ThreadPoolExecutor(n_threads, initializer=_abandoned.set, initargs=(abandoned,))
     try:
-        for item in while_wanted(items):
+        for item in interruptible(items):
             waiting.append(pool.submit(function, item))
             if len(waiting) >= _RESULTS_PER_THREAD * n_threads:
                 yield waiting.popleft().result()
@@ -137,8 +107,8 @@ def _over_threads(
         pool.shutdown(cancel_futures=True)
 
 
-def while_wanted(items: Iterable[Item]) -> Iterator[Item]:
-    """Lets a long loop within an item of `parallel_map` end soon after Ctrl-C or an error."""
+def interruptible(items: Iterable[Item]) -> Iterator[Item]:
+    """Lets a long loop within an item of `Execution.map` end soon after Ctrl-C or an error."""
     abandoned = _abandoned.get()
     for item in items:
         if abandoned and abandoned.is_set():

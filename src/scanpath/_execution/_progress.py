@@ -3,7 +3,7 @@
 import contextlib
 from collections.abc import Callable, Iterator
 
-from ._errors import InputError
+from .._errors import InputError
 
 Progress = bool | Callable[[str, int, int], object]
 Advance = Callable[[int], object]
@@ -30,8 +30,7 @@ def _reporting(progress: Progress, description: str, total: int) -> Iterator[Adv
 
         yield advance
     elif progress is True:
-        from rich import console
-        from rich import progress as bars
+        from rich import console, progress as bars
 
         columns = (
             bars.TextColumn("{task.description}", markup=False),

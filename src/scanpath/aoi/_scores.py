@@ -6,16 +6,15 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy.special import gammaln
 
-from ..aoi import AOIModel
-from ..aoi._leave_out import fit_without_each
-from ..aoi._model import likeliest_aoi
-from ..data import Stimulus
-from ..data._density import smooth_counts
-from ..hmm._many import log_densities_under
-from ..metrics._labels import match_labels
-from ._design import split_by
-from ._fixations import Fixations, Floats, Indices
+from .._ragged import Ragged, split_by
+from .._types import Floats, Indices
+from ..data import Stimulus, smooth_counts
+from ..hmm import log_densities_under
+from ..metrics import match_labels
+from ._leave_out import fit_without_each
+from ._model import AOIModel, likeliest_aoi
 
+SCALES = (0.5, 1, 1.5, 2, 2.5, 3, 4, 5)
 # Denser near 0, where the curves are steep.
 FALSE_ALARM_RATES = np.linspace(0, 1, 41) ** 2
 _CELLS_PER_BANDWIDTH = 3
@@ -26,20 +25,20 @@ _PAIRS_AT_ONCE = 2**18
 class Group(NamedTuple):
     """The reference scanpaths, and the number from 0 of each one's observer."""
 
-    fixations: Fixations
+    fixations: Ragged
     observers: Indices
     stimulus: Stimulus
 
 
-class Probes(NamedTuple):
+class Tested(NamedTuple):
     """The scanpaths to score, and for each the observer who is left out of the group."""
 
-    fixations: Fixations
+    fixations: Ragged
     without: Indices
 
 
-def spatial_scores(group: Group, probes: Probes, bandwidth: float) -> Floats:
-    """(n_probes, 2 + rates): AUC, p-statistic, and the detection rate at each false alarm rate."""
+def spatial_scores(group: Group, tested: Tested, bandwidth: float) -> Floats:
+    """(n_tested, 2 + rates): AUC, p-statistic, and the detection rate at each false alarm rate."""
     size, sigma = np.array(group.stimulus.size), bandwidth * group.stimulus.pixels_per_degree
     counts = np.minimum(np.ceil(size * _CELLS_PER_BANDWIDTH / sigma), size)
     counts = np.maximum(counts, _FEWEST_CELLS).astype(np.intp)
@@ -53,8 +52,8 @@ def spatial_scores(group: Group, probes: Probes, bandwidth: float) -> Floats:
     def density_of(first: int, end: int) -> Floats:
         return smooth_counts(points[bounds[first] : bounds[end]], xs, ys, sigma).ravel()
 
-    x, y = np.minimum(probes.fixations.points * counts / size, counts - 1).astype(np.intp).T
-    cells, without = y * counts[0] + x, probes.fixations.spread(probes.without)
+    x, y = np.minimum(tested.fixations.points * counts / size, counts - 1).astype(np.intp).T
+    cells, without = y * counts[0] + x, tested.fixations.spread(tested.without)
     parts = {without[part[0]]: part for part in split_by(without)}
     ranks, masses = np.empty((2, len(cells)))
     for observer, density in enumerate(_without_each(density_of, 0, len(bounds) - 1, 0)):
@@ -65,7 +64,7 @@ def spatial_scores(group: Group, probes: Probes, bandwidth: float) -> Floats:
         mass = ranked.cumsum()
         masses[part] = mass[up_to - 1] / max(mass[-1], 1e-300)
     detected = 1 - ranks[:, None] <= FALSE_ALARM_RATES
-    return probes.fixations.mean(np.column_stack([ranks, masses, detected]))
+    return tested.fixations.mean(np.column_stack([ranks, masses, detected]))
 
 
 def _without_each(
@@ -84,17 +83,17 @@ def _without_each(
 
 
 def aoi_scores(
-    group: Group, probes: Probes, model: AOIModel, scales: Floats, n_candidates: int | None
+    group: Group, tested: Tested, model: AOIModel, scales: Floats, n_candidates: int | None
 ) -> Floats:
-    """(n_probes, 1 + 3 * scales): HMM bits per fixation, then AOIP, AOIT and AOIS by scale."""
-    fits = fit_without_each(model, group.fixations.runs(group.observers), group.stimulus)
-    folds, n_probes = probes.without % len(fits), len(probes.without)
-    points, lengths, fold_of_run, _ = probes.fixations.runs(folds)
-    nats = log_densities_under([fit.hmm for fit in fits], points, lengths, fold_of_run)
-    bits = probes.fixations.mean(nats) / np.log(2) + np.log2(np.prod(group.stimulus.size))
+    """(n_tested, 1 + 3 * scales): HMM bits per fixation, then AOIP, AOIT and AOIS by scale."""
+    fits = fit_without_each(model, _runs(group.fixations, group.observers), group.stimulus)
+    folds, n_tested = tested.without % len(fits), len(tested.without)
+    runs = _runs(tested.fixations, folds)
+    nats = log_densities_under([fit.hmm for fit in fits], runs.points, runs.lengths, runs.observers)
+    bits = tested.fixations.mean(nats) / np.log(2) + np.log2(np.prod(group.stimulus.size))
 
-    # The probes, then the group once under each fold's AOIs.
-    everything = Fixations.join([probes.fixations] + [group.fixations] * len(fits))
+    # The tested, then the group once under each fold's AOIs.
+    everything = Ragged.join([tested.fixations] + [group.fixations] * len(fits))
     fold_of = everything.spread(np.append(folds, np.arange(len(fits)).repeat(len(group.observers))))
     labels = np.empty((len(fold_of), len(scales)), np.intp)
     for (hmm, counts), part in zip(fits, split_by(fold_of), strict=True):
@@ -102,16 +101,20 @@ def aoi_scores(
         labels[part] = likeliest_aoi(places, hmm.means, hmm.covariances, counts, scales)
 
     blocks = []
-    for rows in split_by(probes.without):
-        first = n_probes + folds[rows[0]] * len(group.observers)
-        others = first + np.flatnonzero(group.observers != probes.without[rows[0]])
+    for rows in split_by(tested.without):
+        first = n_tested + folds[rows[0]] * len(group.observers)
+        others = first + np.flatnonzero(group.observers != tested.without[rows[0]])
         step = max(_PAIRS_AT_ONCE // len(others), 1)
         blocks += [(rows[at : at + step], others) for at in range(0, len(rows), step)]
-    best = np.empty((2, n_probes, len(scales)))
-    matches = match_labels(labels, everything.follows, everything.offsets, blocks)
+    best = np.empty((2, n_tested, len(scales)))
+    matches = match_labels(labels, everything.moved, everything.offsets, blocks)
     for (rows, _), scores in zip(blocks, matches, strict=True):
         best[:, rows] = expected_best(scores.swapaxes(2, 3), n_candidates)
-    return np.column_stack([bits, probes.fixations.mean(labels[: len(points)] >= 0), *best])
+    return np.column_stack([bits, tested.fixations.mean(labels[: len(runs.points)] >= 0), *best])
+
+
+def _runs(fixations: Ragged, observers: Indices) -> Ragged:
+    return fixations.with_parts(observers=observers).cut(~fixations.moved)
 
 
 def expected_best(scores: Floats, n_candidates: int | None) -> Floats:

@@ -1,0 +1,21 @@
+"""From the bytes of a text file or a workbook to a table with named columns, and back."""
+
+from ._cells import (
+    NUMBER as NUMBER,
+    defuse as defuse,
+    natural_key as natural_key,
+    natural_values as natural_values,
+)
+from ._delimited import Delimited as Delimited
+from ._header import (
+    TIME_UNITS as TIME_UNITS,
+    Header as Header,
+    Layout as Layout,
+    squash as squash,
+    time_unit as time_unit,
+)
+from ._open import as_frame as as_frame, package_of as package_of, read_table as read_table
+from ._table import UNSHOWN as UNSHOWN, Table as Table, by_group as by_group
+from ._text import TextFile as TextFile, check_size as check_size, open_bytes as open_bytes
+from ._workbook import Sheet as Sheet, find_sheets as find_sheets, is_workbook as is_workbook
+from ._write import write_csv as write_csv
