@@ -24,6 +24,7 @@ STUDIES = {
     "osie": ("osie", None, (800, 600), 24),
     "blindspot": ("studies/blindspot_faces.csv", None, (390, 390), 13),
     "recognition": ("studies/recognition_faces.csv", None, (320, 420), 13),
+    "interiors": ("interiors", None, (1024, 768), 32),
     "simulated": (None, None, (800, 600), 24),
 }
 PLANTED = {
@@ -49,7 +50,9 @@ def chance_per(frame, columns, rng):
     return rng.random(codes.max() + 1)[codes]
 
 
-def null_study(folder, seed, study, n, n_images=1, labels="between", trials=0, fixations=0, both=0):
+def null_study(
+    folder, seed, study, n, n_images=1, labels="between", trials=0, fixations=0, both=0, late=0
+):
     """Group a has the first `n`, and loses the given shares of its trials and fixations."""
     rng = np.random.default_rng(seed)
     if study == "simulated":
@@ -69,6 +72,11 @@ def null_study(folder, seed, study, n, n_images=1, labels="between", trials=0, f
         "partly": (rank < n[0]) & (by_trial < 0.5),
     }[labels]
     lost = rng.random(len(frame)) < in_a * fixations + both
+    lost |= (
+        in_a
+        & (frame["index"] >= (1 - late) * frame.groupby(TRIAL)["x"].transform("size"))
+        & (late > 0)
+    )
     frame = frame.assign(task=np.where(in_a, "a", "b"), x=frame["x"].mask(lost))
     frame = frame[~(in_a & (chance_per(frame, TRIAL, rng) < trials))]
     return sp.read(frame, image_size=STUDIES[study][2], pixels_per_degree=STUDIES[study][3])
@@ -79,6 +87,7 @@ def design(study, n, n_images=1, labels="between", lose=(0, 0)):
     return dict(zip(keys, (study, n, n_images, labels, *lose), strict=True))
 
 
+LATE_LOSS = design("interiors", (20, 37), 10) | {"late": 0.4}
 NULL_DESIGNS = {
     "Koehler, 11 and 11": design("koehler", (11, 11), 10),
     "Koehler, 4 and 4, one image": design("koehler", (4, 4)),
@@ -106,6 +115,7 @@ NULL_DESIGNS = {
         "recognition", (4, 4), labels="halves", lose=(0.5, 0.5)
     ),
     "Recognition faces, 8 of 32 in both": design("recognition", (8, 24), labels="partly"),
+    "Search, 20 and 37; the 20 lose the last 40% of each trial": LATE_LOSS,
     "Simulated, 5 and 40; the 5 lose 50%": design("simulated", (5, 40), 5, lose=(0.5, 0.5)),
 }
 OTHER_METRICS = {
@@ -117,6 +127,7 @@ DECODED = {
     "Koehler, 11 and 11": design("koehler", (11, 11), 20),
     "Koehler, 4 and 18": design("koehler", (4, 18), 20),
     "OSIE, 7 and 8; the 7 lose 40% of fixations": design("osie", (7, 8), 20, lose=(0, 0.4)),
+    "Search, 20 and 37; the 20 lose the last 40% of each trial": LATE_LOSS,
     "Recognition faces, 3 and 3": design("recognition", (3, 3)),
     "Recognition faces, 16 and 16": design("recognition", (16, 16)),
     "Recognition faces, a label on a quarter of the trials": design(

@@ -72,16 +72,16 @@ def faults(name: str, thing: Any) -> Iterator[str]:
 
     signature = inspect.signature(thing)
     parameters = [p for p in signature.parameters.values() if p.name not in ("self", "cls")]
-    if any(
+    if any(  # the keywords of `select` are the user's own columns
         parameter.kind is parameter.VAR_KEYWORD and parameter.name != "conditions"
         for parameter in parameters
     ):
         yield "hides its options"
     described = {n.strip(" *\\"): p for p in doc["Parameters"] for n in p.name.split(",")}
     # A record lists its fields as attributes, and a class that users do not build lists nothing.
-    if not (is_class and not described and (doc["Attributes"] or inspect.isabstract(thing))):
-        if list(described) != (names := [parameter.name for parameter in parameters]):
-            yield f"describes {list(described)}, but takes {names}"
+    exempt = is_class and not described and (doc["Attributes"] or inspect.isabstract(thing))
+    if not exempt and list(described) != (names := [parameter.name for parameter in parameters]):
+        yield f"describes {list(described)}, but takes {names}"
     for parameter, entry in described.items():
         text = " ".join([entry.type, *entry.desc])
         if not entry.type or not entry.desc:

@@ -11,6 +11,7 @@ from scanpath._reference import strategies as reference
 from scanpath.analysis import DesignError
 from scanpath.analysis._clusters import _agreement
 from scanpath.analysis._decode_features import relative_features
+from scanpath.analysis._loss import Loss
 from scanpath.analysis._strategies import Strategies
 from scanpath.data._design import Design
 from scanpath.datasets import simulated_groups
@@ -47,6 +48,8 @@ def test_no_feature_depends_on_the_labels_of_the_tested_fold():
     frame = simulated_groups((4, 4), n_stimuli=1).to_frame()
     flipped = frame.assign(task=frame["task"].mask(frame["subject"] == "simulated-1", "b"))
     designs, folds = [Design(read(f), "task") for f in (frame, flipped)], np.arange(8) % 2
+    for design in designs:
+        design.fixations = Loss(design).weighted(match=False)
     first, second = (relative_features(d, d.subject.argsort(), folds, 2, True) for d in designs)
     assert_allclose(first[0], second[0], atol=1e-5)
     assert np.abs(first[1] - second[1]).max() > 0.01

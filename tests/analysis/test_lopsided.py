@@ -130,7 +130,7 @@ def test_loss_is_not_decoded_and_is_reported(rng, how, tmp_path):
         whole = simulated_groups(random_state=seed).to_frame()
         frame, n_lost = lose(whole, rng, how)
         data = read(frame)
-        with pytest.warns(sp.ScanpathWarning, match=r"lost unequal shares .*\(a 0%, b [34]\d%\)"):
+        with pytest.warns(sp.ScanpathWarning, match=r"unequally .*: a 0%, b [34]\d%\)"):
             result = sp.decode(data)
         # Rows that are simply gone from a scanpath's end leave no trace.
         assert_allclose(
@@ -142,6 +142,42 @@ def test_loss_is_not_decoded_and_is_reported(rng, how, tmp_path):
     assert np.mean(accuracies) < 0.55
     sp.io.write_study(studies[0], tmp_path / "study")
     pd.testing.assert_frame_equal(sp.decode(sp.read(tmp_path / "study")).loss, losses[0])
+
+
+def search(seed, how, shift=0):
+    """Gaze drifts to a target in every trial, and group a loses some stage of it."""
+    rng = np.random.default_rng(seed)
+    frame = template(rng, 16, 12, 10)
+    trial = frame["subject"] * 12 + frame["trial"]
+    lengths = rng.integers(5, 11, 192)[trial]
+    frame["x"] += 300 * frame["index"] / lengths - 150 + shift * (frame["task"] == "a")
+    frame["duration_ms"] = rng.lognormal(5.5, 0.4, len(frame))
+    index, in_a = frame["index"], frame["task"] == "a"
+    lost = {
+        "late": in_a & (index >= 0.6 * lengths),
+        "dropout": in_a & (index >= rng.uniform(1, 12, 192)[trial]),
+        "early or late": np.where(in_a, index < 2, index >= lengths - 2),
+        "bursts or scattered": np.where(
+            in_a, (index + trial) % 8 < 3, rng.random(len(frame)) < 3 / 8
+        ),
+        "durations": in_a & (rng.random(len(frame)) < 0.4),
+    }[how]
+    frame.loc[lost, "duration_ms" if how == "durations" else "x"] = np.nan
+    return read(frame[index < lengths])
+
+
+@pytest.mark.parametrize("how", ["late", "dropout", "early or late"])
+def test_losing_one_stage_of_a_trial_is_no_difference(how):
+    def rejects(seed, shift):
+        return sp.compare(search(seed, how, shift), n_permutations=99)["p_value"] <= 0.05
+
+    assert np.mean([rejects(seed, 0) for seed in range(40)]) <= 0.08
+    assert rejects(0, 60).all()
+
+
+@pytest.mark.parametrize("how", ["late", "early or late", "bursts or scattered", "durations"])
+def test_no_kind_of_loss_is_decoded(how):
+    assert np.mean([sp.decode(search(seed, how), n_folds=4).accuracy for seed in range(5)]) < 0.55
 
 
 def test_gaze_is_decoded_in_spite_of_loss(rng):
@@ -158,7 +194,7 @@ def test_lengths_are_decoded_where_nothing_is_lost():
 
 def test_metrics_that_loss_changes_are_not_tested(rng):
     frame, _ = lose(simulated_groups().to_frame(), rng, "blank")
-    with pytest.warns(sp.ScanpathWarning, match="changes 'aois', 'scanmatch', so"):
+    with pytest.warns(sp.ScanpathWarning, match="alone changes 'aois', 'scanmatch', so"):
         table = sp.compare(read(frame), metrics=["spatial", "aois", "scanmatch"])
     assert table[["p_value", "ci_low"]].isna().to_numpy().tolist() == [[0, 0], [1, 1], [1, 1]]
 

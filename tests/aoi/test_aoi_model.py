@@ -1,4 +1,5 @@
 import pickle
+from inspect import signature
 
 import numpy as np
 import pandas as pd
@@ -7,6 +8,7 @@ from hypothesis import given, strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy.spatial.distance import mahalanobis
 from scipy.stats import multivariate_normal
+from sklearn.model_selection import GridSearchCV, GroupKFold
 
 import scanpath as sp
 from scanpath.aoi import _selection
@@ -194,3 +196,21 @@ def test_a_left_out_osie_observer_is_well_predicted(real_data):
             total += aois.score(data.take(observer))
             count += len(data.take(observer).sequences().points)
     assert total / count / np.log(2) + np.log2(800 * 600) > 2.75
+
+
+def test_a_grid_search_finds_the_number_of_aois(rng):
+    data = viewing(rng)
+    groups = data.scanpaths["subject"]
+    search = GridSearchCV(sp.AOIModel(), {"n_aois": [1, 3]}, cv=GroupKFold(3)).fit(
+        data, groups=groups
+    )
+    train, test = next(GroupKFold(3).split(groups, groups=groups))
+    expected = sp.AOIModel(3).fit(data.take(train)).score(data.take(test))
+    assert search.best_params_ == {"n_aois": 3}
+    assert_allclose(search.cv_results_["split0_test_score"][1], expected)
+
+
+def test_settings_have_one_default_wherever_they_are_listed():
+    defaults = sp.AOIModel().get_params().items()
+    for function in sp.discover_aois, sp.analysis.Clustering.aois:
+        assert defaults <= {n: p.default for n, p in signature(function).parameters.items()}.items()

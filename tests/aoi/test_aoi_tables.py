@@ -179,10 +179,11 @@ def corners(prefix, left):
     [
         "task,aoi,left,top,right,bottom\na,goal,0,0,50,9\nb,goal,50,0,99,9\n",
         "Task ID,aoi,left,top,right,bottom\n,goal,0,0,50,9\nB,goal,50,0,99,9\n",
+        "stimulus,task,aoi,left,top,right,bottom\nNA,NA,goal,0,0,50,9\nNA,b,goal,50,0,99,9\n",
         "stimulus,word list,aoi,left,top,right,bottom\n,1,goal,0,0,50,9\n,2,goal,50,0,99,9\n",
         "stimulus,task,aoi,x,y,vertex\n" + corners("a.jpg,a,goal", 0) + corners("a.jpg,b,goal", 50),
     ],
-    ids=["task", "blank for the rest", "another column", "polygons"],
+    ids=["task", "blank for the rest", "from R", "another column", "polygons"],
 )
 def test_drawn_aois_apply_to_the_trials_that_they_name(tmp_path, text):
     assert counts_under(tmp_path, text) == [["a", "goal", 1], ["b", "goal", 2]]

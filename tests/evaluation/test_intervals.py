@@ -83,6 +83,19 @@ def test_any_number_of_tasks(rng, central):
     assert assess(central, data).tasks["task"].nunique() == 21
 
 
+def test_the_center_bias_does_not_fade_when_each_image_has_its_own_task(rng, central):
+    frame = study(rng, 16).to_frame()
+    one, many = (
+        sp.evaluate(
+            central, sp.read(labeled, image_size=(64, 48), pixels_per_degree=4), n_samples=0
+        )
+        for labeled in (frame, frame.assign(task=frame["stimulus"]))
+    )
+    assert_allclose(*(row(table, "information_gain")["value"] for table in (one, many)))
+    assert row(one, "information_gain").isna().tolist() == [False, True, True]
+    assert row(one, "spatial_bits").notna().all()
+
+
 def test_shuffled_auc_uses_every_other_fixation(rng, central):
     data = study(rng, 3, length=4000)
     found = assess(central, data, n_samples=0).images.query("metric == 'shuffled_auc'")

@@ -129,6 +129,9 @@ def named(tmp_path, monkeypatch):
         stimulus=frame["stimulus"].mask(own, "dmitri trial 3"),
         email="secret" + number.astype(str) + "@lab",
         patient=70_001_234 + number,
+        partner=np.array(NAMES)[(number + frame["stimulus"].astype(int)) % 8],
+        trial=frame["subject"].str.upper() + "01",
+        person="secret" + (number // 2).astype(str),
         age=20 + number // 3,
     )
     frame.to_csv("femi.csv", index=False)
@@ -147,11 +150,13 @@ def test_anonymized_results_hold_no_name(named, command, tmp_path):
             content += str(list(sp.load_aois(path)))
         elif path.suffix != ".png":
             content += re.sub(r"[\w+/=]{200,}", "", path.read_text(encoding="utf-8"))
-        assert not re.search(rf"\b({'|'.join(NAMES)})\b|dmitri|secret|7000123", content), path
+        assert not re.search(rf"\b({'|'.join(NAMES)})\b|dmitri|DMITRI|secret|7000123", content), (
+            path
+        )
         if path.suffix == ".csv" and "subject" in (hidden := pd.read_csv(path)):
             tables += 1
             plain = pd.read_csv(tmp_path / "plain" / path.name)
-            assert set(plain) - set(hidden) <= {"email", "patient"}
+            assert set(plain) - set(hidden) <= {"email", "patient", "person"}
             numbers = hidden.select_dtypes("number").columns.drop("stimulus", errors="ignore")
             sums = [
                 t.groupby("subject", sort=False)[numbers].sum().round(6) for t in (hidden, plain)

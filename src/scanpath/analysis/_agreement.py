@@ -87,10 +87,11 @@ def agreement(
     Parameters
     ----------
     data : GazeData
+        The study.
     by : str
         The column whose values are analysed apart, and scored against each other.
     scale : float
-        The Mahalanobis radius of an AOI.
+        The radius of an AOI, in standard deviations.
     bandwidth : float
         The standard deviation, in degrees, of the Gaussian that smooths the density.
     equal_candidates : bool
@@ -99,10 +100,24 @@ def agreement(
     aoi_model : AOIModel, optional
         The settings for fitting AOIs.
     random_state : int, numpy.random.Generator or None
+        A seed for the random numbers.
     n_jobs : int, optional
-        By default every usable core. Results do not depend on it.
+        Threads; by default every usable core. Results do not depend on it.
     progress : bool or callable
-        Show a bar, or call `progress(description, done, total)`.
+        Show bars, or call `progress(description, done, total)`.
+    checkpoint : path, optional
+        A folder through which an interrupted run goes on from where it stopped.
+
+    Returns
+    -------
+    Agreement
+        The tables and curves, of which `consistency` and `task_influence` return one each.
+
+    References
+    ----------
+    Mathe, S., & Sminchisescu, C. (2013). Action from still image dataset and inverse optimal
+    control to learn task specific visual scanpaths. Advances in Neural Information Processing
+    Systems.
     """
     if aoi_model is not None and not isinstance(aoi_model, AOIModel):
         raise InputError(f"aoi_model must be an AOIModel; got {aoi_model!r}.")
@@ -136,23 +151,150 @@ def agreement(
     return totals.summarize(list(filter(None, fewest)) if equal_candidates else [])
 
 
-def consistency(data: GazeData, **options: Any) -> pd.DataFrame:
-    """The paper's Table 1: task, condition, metric, value, sd.
+def consistency(
+    data: GazeData,
+    *,
+    by: str = "task",
+    scale: float = 2.0,
+    bandwidth: float = 1.0,
+    equal_candidates: bool = True,
+    aoi_model: AOIModel | None = None,
+    random_state: RandomState = 0,
+    n_jobs: int | None = None,
+    progress: Progress = False,
+    checkpoint: PathLike | Checkpoint | None = None,
+) -> pd.DataFrame:
+    """Measure how alike people look, as in the paper's Table 1.
 
-    The conditions are agreement, random_order, cross_stimulus and random; the metrics are auc,
-    aoip, aoit, aois and hmm_bits. This is `analysis.agreement(data, **options).table`.
+    Parameters
+    ----------
+    data : GazeData
+        The study.
+    by : str
+        The column whose values are analysed apart, and scored against each other.
+    scale : float
+        The radius of an AOI, in standard deviations.
+    bandwidth : float
+        The standard deviation, in degrees, of the Gaussian that smooths the density.
+    equal_candidates : bool
+        A best match grows with the number of candidates. If True, every group has as many as the
+        smallest one on that image: the result is the mean over all ways of choosing them.
+    aoi_model : AOIModel, optional
+        The settings for fitting AOIs.
+    random_state : int, numpy.random.Generator or None
+        A seed for the random numbers.
+    n_jobs : int, optional
+        Threads; by default every usable core. Results do not depend on it.
+    progress : bool or callable
+        Show bars, or call `progress(description, done, total)`.
+    checkpoint : path, optional
+        A folder through which an interrupted run goes on from where it stopped.
+
+    Returns
+    -------
+    DataFrame
+        task, condition, metric, and the mean `value` and `sd` over observers. The conditions are
+        agreement, random_order, cross_stimulus and random. The metrics are auc, aoip, aoit and
+        aois, from 0 to 1, and hmm_bits, in bits per fixation.
+
+    References
+    ----------
+    Mathe, S., & Sminchisescu, C. (2013). Action from still image dataset and inverse optimal
+    control to learn task specific visual scanpaths. Advances in Neural Information Processing
+    Systems.
+
+    Examples
+    --------
+    >>> data = sp.datasets.simulated_groups((5, 5), n_stimuli=2, shift=2)
+    >>> table = consistency(data).query("condition == 'agreement' and metric == 'auc'")
+    >>> bool((table["value"] > 0.9).all())
+    True
     """
-    return agreement(data, **options).table
+    return agreement(
+        data,
+        by=by,
+        scale=scale,
+        bandwidth=bandwidth,
+        equal_candidates=equal_candidates,
+        aoi_model=aoi_model,
+        random_state=random_state,
+        n_jobs=n_jobs,
+        progress=progress,
+        checkpoint=checkpoint,
+    ).table
 
 
-def task_influence(data: GazeData, **options: Any) -> pd.DataFrame:
-    """Each task's scanpaths under each task's AOIs: scored, reference, metric, value, sd.
+def task_influence(
+    data: GazeData,
+    *,
+    by: str = "task",
+    scale: float = 2.0,
+    bandwidth: float = 1.0,
+    equal_candidates: bool = True,
+    aoi_model: AOIModel | None = None,
+    random_state: RandomState = 0,
+    n_jobs: int | None = None,
+    progress: Progress = False,
+    checkpoint: PathLike | Checkpoint | None = None,
+) -> pd.DataFrame:
+    """Score each task's scanpaths under each task's density and AOIs.
 
-    The metrics are those of `consistency`, and p_statistic. This is
-    `analysis.agreement(data, **options).influence`.
+    Parameters
+    ----------
+    data : GazeData
+        The study.
+    by : str
+        The column whose values are analysed apart, and scored against each other.
+    scale : float
+        The radius of an AOI, in standard deviations.
+    bandwidth : float
+        The standard deviation, in degrees, of the Gaussian that smooths the density.
+    equal_candidates : bool
+        A best match grows with the number of candidates. If True, every group has as many as the
+        smallest one on that image: the result is the mean over all ways of choosing them.
+    aoi_model : AOIModel, optional
+        The settings for fitting AOIs.
+    random_state : int, numpy.random.Generator or None
+        A seed for the random numbers.
+    n_jobs : int, optional
+        Threads; by default every usable core. Results do not depend on it.
+    progress : bool or callable
+        Show bars, or call `progress(description, done, total)`.
+    checkpoint : path, optional
+        A folder through which an interrupted run goes on from where it stopped.
+
+    Returns
+    -------
+    DataFrame
+        scored, reference, metric, value, sd. The metrics are those of `consistency`, and
+        p_statistic.
+
+    References
+    ----------
+    Mathe, S., & Sminchisescu, C. (2013). Action from still image dataset and inverse optimal
+    control to learn task specific visual scanpaths. Advances in Neural Information Processing
+    Systems.
+
+    Examples
+    --------
+    >>> data = sp.datasets.simulated_groups((5, 5), n_stimuli=2, shift=2)
+    >>> auc = task_influence(data).set_index(["metric", "scored", "reference"])["value"]["auc"]
+    >>> bool(auc["a", "a"] > auc["a", "b"])
+    True
     """
-    Design(data, options.get("by", "task")).mixed_scenes()
-    return agreement(data, **options).influence
+    Design(data, by).mixed_scenes()
+    return agreement(
+        data,
+        by=by,
+        scale=scale,
+        bandwidth=bandwidth,
+        equal_candidates=equal_candidates,
+        aoi_model=aoi_model,
+        random_state=random_state,
+        n_jobs=n_jobs,
+        progress=progress,
+        checkpoint=checkpoint,
+    ).influence
 
 
 class _Totals:

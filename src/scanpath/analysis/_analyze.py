@@ -70,7 +70,13 @@ class Analysis:
     notes: list[str]
 
     def tables(self) -> dict[str, pd.DataFrame]:
-        """Every result as a tidy table, by name."""
+        """Every result as a tidy table, as `report.write` saves them.
+
+        Returns
+        -------
+        dict of DataFrame
+            By the name of the file.
+        """
         scale = self.settings["scale"]
         tables = {"aois": self.group_aois.to_frame(scale=scale)}
         if isinstance(self.shared_aois, AOISet):
@@ -120,10 +126,45 @@ def analyze(
 ) -> Analysis:
     """Run every analysis that the study's design allows. `report.write` shows the result.
 
-    `aois` replaces the fitted AOIs in the comparison and the tables. The other arguments are those
-    of `agreement`, `compare` and `cluster_observers`. With a `checkpoint` folder, an interrupted
-    run keeps its AOIs and agreement scores, which take most of the time. The AOIs of the tables
-    and the verdicts do not depend on `random_state`, which draws the controls and permutations.
+    Parameters
+    ----------
+    data : GazeData
+        The study.
+    by : str
+        The column of `data.scanpaths` whose values are compared.
+    aois : AOISet or Regions, optional
+        In place of fitted AOIs, in the comparison and the tables.
+    metrics : list of str, optional
+        As for `compare`.
+    scale : float
+        The radius of a fitted AOI, in standard deviations.
+    bandwidth : float
+        The standard deviation, in degrees, that smooths each fixation.
+    n_permutations : int, optional
+        As for `compare`.
+    n_clusters : int
+        How many viewing strategies to look for.
+    equal_candidates : bool
+        As for `agreement`.
+    random_state : int, numpy.random.Generator or None
+        For the controls and the permutations. The tables' AOIs do not depend on it.
+    n_jobs : int, optional
+        Threads; by default every usable core. Results do not depend on it.
+    progress : bool or callable
+        Show bars, or call `progress(description, done, total)`.
+    checkpoint : path, optional
+        A folder through which an interrupted run goes on from where it stopped.
+
+    Returns
+    -------
+    Analysis
+        Each part's result, and the reason for any that was skipped.
+
+    Examples
+    --------
+    >>> data = sp.datasets.simulated_groups((5, 5), n_stimuli=2, shift=2)
+    >>> analyze(data).comparison["metric"].tolist()
+    ['spatial', 'saccades']
     """
     settings: dict[str, Any] = {
         "by": by,

@@ -3,7 +3,6 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -13,7 +12,7 @@ from scipy.stats import random_table
 from .._checks import RandomState, check_int, check_random_state
 from .._errors import InputError
 from .._execution import Execution, Progress
-from .._types import Floats, Indices
+from .._types import Floats, Indices, PathLike
 from ..aoi import AOISet, discover_aois
 from ..data import DesignError, GazeData, check_data
 from ..stats import LEVEL
@@ -59,11 +58,69 @@ class Clustering:
             return "untested" if np.isnan(self.p_value) else "not stable"
         return "stable" if self.stability >= STABLE else "partly stable"
 
-    def aois(self, cluster: int, **options: Any) -> AOISet:
-        """A cluster's representative HMMs: `discover_aois` on its members."""
+    def aois(
+        self,
+        cluster: int,
+        *,
+        n_aois: int | None = None,
+        max_aois: int = 10,
+        prior_radius: float = 1.5,
+        prior_weight: float = 2.0,
+        transition_prior: float = 0.5,
+        n_init: int = 2,
+        max_iter: int = 100,
+        tol: float = 1e-3,
+        random_state: RandomState = 0,
+        n_jobs: int | None = None,
+        progress: Progress = False,
+        checkpoint: PathLike | None = None,
+    ) -> AOISet:
+        """Fit a cluster's representative HMMs, by `discover_aois` on its members.
+
+        Parameters
+        ----------
+        cluster : int
+            Its number, from 0.
+        n_aois : int, optional
+            Fix the number of AOIs instead of choosing it.
+        max_aois : int
+            The largest number tried.
+        prior_radius : float
+            The standard deviation, in degrees, towards which each AOI is drawn.
+        prior_weight, transition_prior, n_init, max_iter, tol : number
+            As for `AOIModel`.
+        random_state : int, numpy.random.Generator or None
+            A seed for the random numbers.
+        n_jobs : int, optional
+            Threads; by default every usable core. Results do not depend on it.
+        progress : bool or callable
+            Show bars, or call `progress(description, done, total)`.
+        checkpoint : path, optional
+            A folder through which an interrupted run goes on from where it stopped.
+
+        Returns
+        -------
+        AOISet
+            A model for each stimulus.
+        """
         cluster = check_int("cluster", cluster, low=0, high=self.labels.max())
         members = self._data.select(subject=self.labels.index[self.labels == cluster])
-        return discover_aois(members, by=self._by, **options)
+        return discover_aois(
+            members,
+            by=self._by,
+            n_aois=n_aois,
+            max_aois=max_aois,
+            prior_radius=prior_radius,
+            prior_weight=prior_weight,
+            transition_prior=transition_prior,
+            n_init=n_init,
+            max_iter=max_iter,
+            tol=tol,
+            random_state=random_state,
+            n_jobs=n_jobs,
+            progress=progress,
+            checkpoint=checkpoint,
+        )
 
 
 def cluster_observers(
@@ -85,7 +142,9 @@ def cluster_observers(
     Parameters
     ----------
     data : GazeData
+        The study.
     n_clusters : int
+        How many to form.
     aois : AOISet, optional
         By default fitted to all who saw each stimulus, whatever their task.
     conditions : list of str
@@ -97,6 +156,17 @@ def cluster_observers(
         By default every usable core. Results do not depend on it.
     progress : bool or callable
         Show a bar, or call `progress(description, done, total)`.
+
+    Returns
+    -------
+    Clustering
+        Each observer's cluster in `labels`, and a `verdict` on whether the division repeats.
+
+    Examples
+    --------
+    >>> data = sp.datasets.simulated_groups((6, 6), n_stimuli=6, shift=5)
+    >>> cluster_observers(data).labels.value_counts().tolist()
+    [6, 6]
     """
     n_clusters = check_int("n_clusters", n_clusters, low=2, high=100)
     rng = check_random_state(random_state)

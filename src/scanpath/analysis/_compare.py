@@ -50,16 +50,17 @@ def compare(
     Parameters
     ----------
     data : GazeData
+        The study.
     by : str
         A column of `data.scanpaths`.
     metrics : list of {"spatial", "saccades", "aoit", "aois", "scanmatch", "multimatch"}
         "spatial" is the closeness of fixations, whatever their order, and "saccades" that of both
         ends of saccades. These two are the default, with "aoit" and "aois" if `aois` is given.
-        The others respond to lost fixations, and are not tested if the groups lost unequal shares.
+        The others respond to lost fixations, and are not tested if the groups lost data unequally.
     aois : AOISet, Regions or AOIModel, optional
         For "aoit" and "aois"; by default fitted to everyone. They must not depend on `by`.
     scale : float
-        The Mahalanobis radius of fitted AOIs.
+        The radius of a fitted AOI, in standard deviations.
     bandwidth : float
         For the default metrics: the standard deviation, in degrees, that smooths each fixation.
     n_permutations : int, optional
@@ -82,6 +83,19 @@ def compare(
         within_a, within_b and between, the observers n_a and n_b, n_stimuli, the design
         ("between", "within" or "mixed") and n_permutations. `p_value` has Holm's correction over
         a metric's pairs.
+
+    References
+    ----------
+    Chen, S. X., & Qin, Y.-L. (2010). A two-sample test for high-dimensional data with applications
+    to gene-set testing. The Annals of Statistics, 38, 808-835.
+
+    Examples
+    --------
+    >>> data = sp.datasets.simulated_groups((5, 5), n_stimuli=2, shift=2)
+    >>> compare(data, by="task")[["metric", "p_value"]].round(3)
+         metric  p_value
+    0   spatial    0.008
+    1  saccades    0.008
     """
     metrics, counts = check_metrics(metrics, aois is not None), check_permutations(n_permutations)
     if check_float("confidence", confidence) >= 1:
@@ -95,18 +109,20 @@ def compare(
             aois = discover_aois(design.data, by=(), n_jobs=n_jobs, progress=progress)
         labeling = same_for_all(design, aois).label(design.data, scale)
     durations = design.data.to_frame()["duration_ms"].to_numpy()
+    names, run, loss = _similarity.expand(metrics), Execution(n_jobs, progress), Loss(design)
+    levels = list(itertools.combinations(range(len(design.levels)), 2))
+    unequal = [two for two in levels if loss.unequal(two)]
+    weighted = loss.weighted(match=bool(unequal))
 
     def measure(scene: Indices) -> tuple[Indices, Indices, _similarity.Sums]:
         keys = design.subject[scene] * len(design.levels) + design.level[scene]
         scene, cells = scene[keys.argsort()], np.unique(np.sort(keys), return_inverse=True)[1]
-        fixations, stimulus = design.fixations.take(scene), design.stimulus_of(scene)
+        fixations, stimulus = weighted.take(scene), design.stimulus_of(scene)
         has_aois = labeling is not None and labeling.counts[design.scanpaths[scene]].all()
         codes = labeling.codes if labeling and has_aois else None
-        settings = metrics, codes, durations, bandwidth, 1 if scenes[1:] else n_jobs
+        settings = metrics, codes, durations, bandwidth, 1 if len(scenes) > 1 else n_jobs
         return scene, cells, _similarity.similarities(fixations, cells, stimulus, *settings)
 
-    names, run = _similarity.expand(metrics), Execution(n_jobs, progress)
-    levels = itertools.combinations(range(len(design.levels)), 2)
     pairs = [Pair(design, a, b, names) for a, b in levels]
     for measured in run.map(measure, scenes, "Comparing groups"):
         for pair in pairs:
@@ -120,7 +136,12 @@ def compare(
                 "metrics can score, on a stimulus that the other group saw too."
             )
         _report_gaps(table[[test is None for test in tests]], pairs, names)
-        spoiled = _spoiled_by_loss(design, pairs, names)
+        sensitive = [name for name in names if name not in _similarity.LOSS_PROOF]
+        spoiled = np.array(
+            [two in unequal and name in sensitive for two in levels for name in names]
+        )
+        if unequal:
+            _report_loss(loss.describe(np.unique(unequal)), sensitive)
         table.loc[spoiled, ["ci_low", "ci_high"]] = np.nan
         return _with_p_values(
             table, dict(itertools.compress(enumerate(tests), ~spoiled)), counts, run
@@ -149,20 +170,11 @@ def _with_p_values(
     return pd.concat(parts, axis=1).assign(n_permutations=n_run)
 
 
-def _spoiled_by_loss(design: Design, pairs: list[Pair], names: list[str]) -> np.ndarray:
-    """Mark the table's rows in which lost fixations would pass for a difference in gaze."""
-    sensitive = ~np.isin(names, _similarity.LOSS_PROOF)
-    if not sensitive.any():
-        return np.tile(sensitive, len(pairs))
-    loss = Loss(design)
-    unequal = [loss.unequal(pair.levels) for pair in pairs]
-    if levels := {level for pair in itertools.compress(pairs, unequal) for level in pair.levels}:
-        warn(
-            f"{loss.describe(sorted(levels))}. That alone changes "
-            f"{listing(list(itertools.compress(names, sensitive)))}, so those are not tested.",
-            stacklevel=3,
-        )
-    return np.outer(unequal, sensitive).ravel()
+def _report_loss(facts: str, untested: list[str]) -> None:
+    message = f"{facts}, so the comparison weighs each stage of a scanpath alike in all groups."
+    if untested:
+        message += f" Loss alone changes {listing(untested)}, so those are not tested."
+    warn(message, stacklevel=3)
 
 
 def check_permutations(n_permutations: int | None) -> list[int]:
@@ -196,7 +208,7 @@ def same_for_all(design: Design, aois: Areas | AOIModel) -> Areas:
     if columns := differing_columns(design, aois):
         raise InputError(
             f"aois must be the same for all who are compared; these differ by {listing(columns)}. "
-            "Draw them for everyone, or fit them with discover_aois(data, by=())."
+            "Draw or fit one set for everyone."
         )
     return as_areas(aois)
 

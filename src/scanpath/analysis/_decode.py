@@ -77,6 +77,7 @@ def decode(
     Parameters
     ----------
     data : GazeData
+        The study.
     target : str
         A column of `data.scanpaths`. Only stimuli that were seen under several values count.
     skip_first : bool
@@ -89,9 +90,21 @@ def decode(
         By default every usable core. Results do not depend on it.
     progress : bool or callable
         Show bars, or call `progress(description, done, total)`.
+
+    Returns
+    -------
+    Decoding
+        The balanced `accuracy`, from 0 to 1, with its interval and `chance`.
+
+    Examples
+    --------
+    >>> data = sp.datasets.simulated_groups((5, 5), n_stimuli=2, shift=2)
+    >>> result = decode(data, target="task")
+    >>> result.accuracy > result.chance
+    True
     """
     design = Design(data, target)
-    loss, levels = Loss(design), range(len(design.levels))
+    lost, levels = Loss(design).to_frame(), range(len(design.levels))
     if skip_first:
         design = Design(design.data, target, skip_first=True)
     scenes = design.mixed_scenes()
@@ -100,8 +113,11 @@ def decode(
     fold_of = _deal_folds(design, used, check_int("n_folds", n_folds, low=2, high=50))
     n_folds, folds = fold_of.max() + 1, fold_of[subjects]
 
-    if unequal_loss := loss.unequal(levels):
+    loss, durations = Loss(design), design.data.to_frame()["duration_ms"].to_numpy()
+    durations = durations[design.fixations.rows]
+    if unequal_loss := loss.unequal(levels, timed=~np.isnan(durations)):
         warn(f"{loss.describe(levels)}, so decoding does without the scanpaths' lengths.", 2)
+    design.fixations = loss.weighted(match=unequal_loss).with_rows(durations=durations)
 
     def describe(scene: Indices) -> Any:
         return relative_features(design, scene, fold_of, n_folds, not unequal_loss)
@@ -155,7 +171,7 @@ def decode(
         confusion,
         with_columns(labels, columns),
         int(n_folds),
-        loss.to_frame(),
+        lost,
         unequal_loss,
     )
 

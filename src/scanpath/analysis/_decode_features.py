@@ -1,7 +1,7 @@
 """What a classifier sees of one scanpath. NaN is a feature that the scanpath lacks.
 
 Lost fixations change a scanpath's length, its end, its extremes and the noise in its means. Only
-where the classes lost alike (`whole`) does the classifier see anything but plain means.
+where the classes lost alike (`whole`) does the classifier see anything but weighted means.
 """
 
 import numpy as np
@@ -33,32 +33,35 @@ def own_features(design: Design, whole: bool) -> Floats:
     ])  # fmt: skip
     per_turn = np.column_stack([turns.real, (turns**2).real, abs(places - np.roll(places, 2)) < 1])
     per_fixation = np.column_stack([places.real, places.imag, np.log(np.abs(places) + 0.2)])
-    center, n = fixations.mean(per_fixation[:, :2]), fixations.lengths[:, None]
-    squares = fixations.sum((per_fixation[:, :2] - fixations.spread(center)) ** 2)
+    weight, means = fixations.weight, _mean(fixations, per_fixation, fixations.weight)
     central = np.abs(places)[:, None] < (0.5, 1)
     columns = [
-        _mean(fixations, per_saccade, moved),
-        _mean(fixations, per_turn, moved & np.roll(moved, 1)),
+        _mean(fixations, per_saccade, fixations.saccade_weight),
         _mean(fixations, amplitudes, moved & (position == 1)),
-        fixations.mean(per_fixation),
+        means,
         _mean(fixations, np.hstack([per_fixation, central]), position == 0),
         _mean(fixations, per_fixation, position == 1),
-        np.sqrt(squares / n) if whole else squares / np.where(n > 1, n - 1, np.nan),
     ]
-    logs = np.log1p(np.concatenate(design.data.paths(durations=True))[fixations.rows, 2])
+    logs = np.log1p(fixations.durations)
     timed = ~np.isnan(logs)
-    columns += [_mean(fixations, logs**power, timed) for power in (1, 2)]
+    columns += [_mean(fixations, logs**power, timed * weight) for power in (1, 2)]
     columns.append(_mean(fixations, logs, timed & (position == 0)))
     if whole:
         longest = np.maximum.reduceat(amplitudes, fixations.starts)
-        columns += [np.log(n), amplitudes[last], longest, per_fixation[last], logs[last]]
+        scatter = fixations.mean((per_fixation - fixations.spread(means))[:, :2] ** 2)
+        columns += [
+            _mean(fixations, per_turn, moved & np.roll(moved, 1)),
+            np.sqrt(scatter),
+            longest,
+        ]
+        columns += [np.log(fixations.lengths), amplitudes[last], per_fixation[last], logs[last]]
     return np.column_stack(columns)
 
 
-def _mean(fixations: Ragged, values: np.ndarray, chosen: NDArray[np.bool_]) -> Floats:
-    """Over each scanpath's chosen fixations."""
-    counts = fixations.sum(chosen)
-    return (fixations.sum(np.where(chosen, values.T, 0).T).T / np.where(counts, counts, np.nan)).T
+def _mean(fixations: Ragged, values: np.ndarray, weights: np.ndarray) -> Floats:
+    """Over each scanpath's fixations that have a weight."""
+    totals, terms = fixations.sum(weights), np.where(weights, values.T * weights, 0).T
+    return (fixations.sum(terms).T / np.where(totals, totals, np.nan)).T
 
 
 def relative_features(
@@ -101,9 +104,10 @@ def relative_features(
     pooled = (sums.sum(-1, keepdims=True) + 3 / degrees) / (counts.sum(-1, keepdims=True) + 3)
     ratios = np.log((sums + _SHRINKAGE * pooled) / (counts + _SHRINKAGE) / pooled)
     values = np.concatenate([ratios, np.log(pooled * degrees)], axis=-1)
-    totals = (fixations.sum(values).T / fixations.lengths ** (0.5 if whole else 1)).T
-    places = [totals, _mean(fixations, values, position == 0)]
-    places += [values[fixations.offsets[1:] - 1, 1:2]] * whole
+    places = [_mean(fixations, values, chosen) for chosen in (fixations.weight, position == 0)]
+    if whole:  # more fixations are more evidence
+        places[0] *= np.sqrt(fixations.lengths)[:, None, None, None]
+        places.append(values[fixations.offsets[1:] - 1, 1:2])
     flat = np.concatenate(places, axis=1).transpose(2, 0, 1, 3).reshape(n_folds, len(scene), -1)
     if not whole:
         return flat.astype(np.float32)

@@ -18,7 +18,7 @@ from ..metrics import (
     scanmatch_matrix,
 )
 
-# Losing fixations at random leaves the expectation of these as it is, but not that of the others.
+# These are weighted means, which loss need not change. The others depend on what is left.
 LOSS_PROOF = ("spatial", "saccades")
 METRICS = (*LOSS_PROOF, "aoit", "aois", "scanmatch", "multimatch")
 _PAIRS_AT_ONCE = 2**21
@@ -54,12 +54,11 @@ def similarities(
     names, n_cells = expand(metrics), cells[-1] + 1
     layers = dict(zip(names, np.zeros((len(names), 2, n_cells, n_cells)), strict=True))
     places = fixations.points / (2 * bandwidth * stimulus.pixels_per_degree)
-    owners = fixations.spread(np.arange(len(cells)))
     if "spatial" in metrics:
-        layers["spatial"][:] = _closeness(places, owners, cells, n_jobs)
+        layers["spatial"][:] = _closeness(fixations, places, fixations.weight, cells, n_jobs)
     if "saccades" in metrics:
-        ends = np.hstack([np.roll(places, 1, axis=0), places])[fixations.moved]
-        layers["saccades"][:] = _closeness(ends, owners[fixations.moved], cells, n_jobs)
+        ends = np.hstack([np.roll(places, 1, axis=0), places])
+        layers["saccades"][:] = _closeness(fixations, ends, fixations.saccade_weight, cells, n_jobs)
     step = max(_PAIRS_AT_ONCE // len(cells), 1)
     starts = cells.searchsorted(np.arange(n_cells))
     for first in (
@@ -76,15 +75,18 @@ def similarities(
 
 
 def _closeness(
-    points: Floats, owners: Indices, cells: Indices, n_jobs: int | None
+    fixations: Ragged, points: Floats, weights: Floats, cells: Indices, n_jobs: int | None
 ) -> tuple[Floats, Floats]:
     """Two scanpaths' similarity is the mean of exp(-d²) over the pairs of their points.
 
     Its expectation depends neither on the scanpaths' lengths nor on anything fitted to the study.
     """
-    lengths = np.bincount(owners, minlength=len(cells))
-    n_scored = np.bincount(cells, lengths > 0).astype(np.float64)
-    sums = between_groups(points, 1 / lengths[owners], cells[owners], len(n_scored), n_jobs)
+    totals, used = fixations.sum(weights), weights > 0
+    n_scored = np.bincount(cells, totals > 0).astype(np.float64)
+    shares = weights[used] / fixations.spread(totals)[used]
+    sums = between_groups(
+        points[used], shares, fixations.spread(cells)[used], len(n_scored), n_jobs
+    )
     return sums, np.outer(n_scored, n_scored)
 
 

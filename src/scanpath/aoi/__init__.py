@@ -10,7 +10,7 @@ from ._controls import (
 )
 from ._discover import discover_aois
 from ._files import load_aois
-from ._fitted import AOISet
+from ._fitted import AOISet, renamed as renamed
 from ._model import AOIModel
 from ._regions import Regions
 from ._scores import (

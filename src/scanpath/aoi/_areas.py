@@ -60,11 +60,35 @@ class Areas(ABC):
         """A function of our name for a stimulus, followed by the data's values in `columns_in`."""
 
     def columns_in(self, data: GazeData) -> Sequence[str]:
-        """The columns of `data.scanpaths` that decide which AOIs a scanpath has."""
+        """Find the columns that decide which AOIs a scanpath has, besides its stimulus.
+
+        Parameters
+        ----------
+        data : GazeData
+            The study.
+
+        Returns
+        -------
+        sequence of str
+            Names of columns of `data.scanpaths`.
+        """
         return self.by
 
     def label(self, data: GazeData, scale: float) -> Labeling:
-        """The arrays behind `assign` and the tables."""
+        """Find each fixation's AOIs, as the arrays behind `assign` and the tables.
+
+        Parameters
+        ----------
+        data : GazeData
+            The study.
+        scale : float
+            The radius of a fitted AOI, in standard deviations.
+
+        Returns
+        -------
+        Labeling
+            Each fixation's AOI in `codes`, and the AOIs' `names`.
+        """
         groups = check_data(data).groups("stimulus", *self.columns_in(data))
         find = self._finder(data, check_float("scale", scale))
         ours = match_names(data.stimuli, self._stimuli())
@@ -94,7 +118,7 @@ class Areas(ABC):
                 f"{listing(missing, most=3)}.",
                 stacklevel=3,
             )
-        unused = set(self._stimuli()) - set(ours.values()) - {EVERY_STIMULUS}
+        unused = set(self._stimuli()) - set(ours.values()) - {EVERY_STIMULUS, "NA"}
         if unused and not missing and len(ours) < len(data.stimuli):
             examples = listing(sorted(unused), most=3)
             warn(f"AOIs are given for stimuli that are not in the data: {examples}.", stacklevel=3)
@@ -104,11 +128,21 @@ class Areas(ABC):
         return Labeling(codes, pd.Index(names), firsts, counts, hits)
 
     def assign(self, data: GazeData, *, scale: float = 2.0) -> pd.DataFrame:
-        """`data.to_frame()` with each fixation's `aoi`.
+        """Name each fixation's AOI.
 
-        Outside them all it is -1 for fitted AOIs, and blank for drawn ones. If drawn AOIs overlap
-        at a fixation, `aoi` is the smallest, and a column `also_in` lists the others. `scale` is
-        the Mahalanobis radius of fitted AOIs.
+        Parameters
+        ----------
+        data : GazeData
+            The study.
+        scale : float
+            The radius of a fitted AOI, in standard deviations.
+
+        Returns
+        -------
+        DataFrame
+            `data.to_frame()` with a column `aoi`. Outside all AOIs it is -1 for fitted ones, and
+            blank for drawn ones. If drawn AOIs overlap at a fixation, `aoi` is the smallest, and
+            a column `also_in` lists the others.
         """
         codes, names, firsts, _, (rows, holders) = self.label(data, scale)
         firsts = firsts.repeat(data.lengths)

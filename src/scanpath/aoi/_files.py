@@ -16,8 +16,10 @@ from .._tables import Layout, Table, read_table, squash
 from ..io import FIXATIONS
 from ._areas import EVERY_STIMULUS, Areas
 from ._fitted import AOISet
+from ._model import AOIModel
 from ._regions import Regions
 from ._shapes import Polygon, Rectangle
+from ._stored import read_aois
 
 _LABELS = ("subject", "task", "trial")
 _PIXELS = "(px|pixels?)?"
@@ -46,16 +48,30 @@ _LAYOUT = Layout(
 def load_aois(source: str | os.PathLike[str] | pd.DataFrame) -> Areas:
     """Open fitted AOIs from an `.npz` file, or drawn ones from a table.
 
-    A table has the columns `aoi` and optionally `stimulus` (blank for every one). A rectangle is a
-    row with `left, top` and either `right, bottom` or `width, height`. A polygon is a row for each
-    vertex, in order, with `x, y`. A column that the trials have too, such as `task`, says which
-    trials a row is for (blank for all).
+    Parameters
+    ----------
+    source : path or DataFrame
+        A table has the columns `aoi` and optionally `stimulus` (blank for every one). A rectangle
+        is a row with `left, top` and either `right, bottom` or `width, height`, in pixels. A
+        polygon is a row for each vertex, in order, with `x, y`. A column that the trials have
+        too, such as `task`, says which trials a row is for (blank for all).
+
+    Returns
+    -------
+    AOISet or Regions
+        The first for fitted AOIs, and the second for drawn ones.
+
+    Examples
+    --------
+    >>> row = {"aoi": "face", "left": 10, "top": 10, "width": 20, "height": 30}
+    >>> load_aois(pd.DataFrame([row])).of("any image")["face"].area
+    600.0
     """
     if not isinstance(source, str | os.PathLike) or Path(source).suffix.lower() != ".npz":
         return _regions(read_table(source, _LAYOUT))
     file = read_model(source)
     try:
-        return AOISet.from_saved(file)
+        return AOISet(*read_aois(file, AOIModel))
     except BAD_CONTENTS as error:
         raise damaged(source, error) from error
 
@@ -103,7 +119,7 @@ def _regions(table: Table) -> Regions:
                 # x, y beside a width may be a corner or the centre, so it is not guessed.
                 raise InputError(
                     "It must be one row with left, top and right, bottom or width, height; "
-                    "or three or more rows with x, y."
+                    "or three or more rows with x, y. Give each shape a name of its own."
                 )
         except InputError as error:
             raise InputError(f"{table.where(own[0])}, AOI {name!r}: {error}") from None

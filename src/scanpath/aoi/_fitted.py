@@ -7,26 +7,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from .._checks import as_text, check_array, check_choice, check_int, listing
-from .._errors import InputError
-from .._storage import ModelFile, plain_settings, write_model
+from .._checks import as_text, listing
 from .._types import Floats, Indices
 from ..data import GazeData, Stimulus, match_names, with_columns
-from ..hmm import check_parameters
 from ._areas import Areas, Finder, Key, Lookup
-from ._model import MAX_AOIS, AOIModel
+from ._model import AOIModel
 from ._selection import runs_of
-
-KIND = "aois"
-# What a file holds of each AOI, with its shape.
-_SAVED = {
-    "startprob": (),
-    "means": (2,),
-    "covariances": (2, 2),
-    "center_errors": (2,),
-    "counts": (),
-}
-_STIMULUS = ("width", "height", "pixels_per_degree", "size_assumed", "geometry_assumed")
+from ._stored import write_aois
 
 
 class AOISet(Areas, Mapping[Key, AOIModel]):
@@ -62,11 +49,28 @@ class AOISet(Areas, Mapping[Key, AOIModel]):
         return f"AOISet({len(self)} models, {sum(m.n_aois_ for m in self.values())} AOIs)"
 
     def to_frame(self, *, scale: float = 2.0) -> pd.DataFrame:
-        """Every model's `to_frame`, under its key."""
+        """Every model's AOIs as one table.
+
+        Parameters
+        ----------
+        scale : float
+            The radius of a fitted AOI, in standard deviations.
+
+        Returns
+        -------
+        DataFrame
+            The stimulus and the columns in `by`, then those of `AOIModel.to_frame`.
+        """
         return self._stack(lambda model: model._aoi_columns(scale))
 
     def transitions(self) -> pd.DataFrame:
-        """Every model's `transitions`, under its key."""
+        """Every model's transitions as one table.
+
+        Returns
+        -------
+        DataFrame
+            The stimulus and the columns in `by`, then from_aoi, to_aoi and probability.
+        """
         return self._stack(AOIModel._transition_columns)
 
     def _stack(self, columns_of: Callable[[AOIModel], dict[str, Any]]) -> pd.DataFrame:
@@ -95,7 +99,20 @@ class AOISet(Areas, Mapping[Key, AOIModel]):
         return find
 
     def per_group(self, data: GazeData, by: str) -> "AOISet":
-        """The same AOIs under the same numbers, with each group's own counts and transitions."""
+        """The same AOIs under the same numbers, with each group's own counts and transitions.
+
+        Parameters
+        ----------
+        data : GazeData
+            The study.
+        by : str
+            The column of `data.scanpaths` that names the groups.
+
+        Returns
+        -------
+        AOISet
+            With the group at the end of each key.
+        """
         columns, models = list(dict.fromkeys([*self.by, by])), {}
         ours = match_names(data.stimuli, self._stimuli())
         for (name, *levels), part in data.groupby("stimulus", *columns):
@@ -105,65 +122,22 @@ class AOISet(Areas, Mapping[Key, AOIModel]):
                 models[name, *texts] = model._recounted(runs, part)
         return AOISet(models, columns)
 
-    def renamed(self, rename: Callable[[str, str], str]) -> "AOISet":
-        """The same models, with `rename(column, value)` for each part of their keys."""
-
-        def new(key: Key) -> Key:
-            return tuple(map(rename, ("stimulus", *self.by), key))
-
-        models = {new(key): model for key, model in self.items()}
-        return AOISet(dict(sorted(models.items())), self.by, sorted(map(new, self.skipped)))
-
     def save(self, path: str | os.PathLike[str]) -> None:
-        """Write an `.npz` file that `load_aois` opens, to apply these AOIs to new observers."""
-        models = list(self.values())
-        entries = [
-            {
-                "key": key,
-                "n_aois": model.n_aois_,
-                "selection": model.selection_,
-                "selection_scores": [
-                    score if np.isfinite(score) else None for score in model.selection_scores_
-                ],
-                "n_off_image": model.n_off_image_,
-                "stimulus": {name: getattr(model.stimulus_, name) for name in _STIMULUS},
-            }
-            for key, model in self.items()
-        ]
-        header = {"settings": plain_settings(models[0]), "by": self.by, "skipped": self.skipped}
-        arrays = {name: np.concatenate([getattr(m, f"{name}_") for m in models]) for name in _SAVED}
-        arrays["transmat"] = np.concatenate([model.transmat_.ravel() for model in models])
-        write_model(path, KIND, header | {"models": entries}, arrays)
+        """Write a file that `load_aois` opens, to apply these AOIs to new observers.
 
-    @classmethod
-    def from_saved(cls, file: ModelFile) -> "AOISet":
-        """Rebuild a set from a file's contents, checking them."""
-        kind, header, arrays = file
-        check_choice("kind", kind, [KIND])
-        by, entries = [str(name) for name in header["by"]], header["models"]
-        check_int("The number of models", len(entries))
-        sizes = np.array([check_int("n_aois", e["n_aois"], high=MAX_AOIS) for e in entries])
-        parts = {
-            name: np.split(check_array(name, arrays[name], (sum(sizes), *shape)), sizes.cumsum())
-            for name, shape in _SAVED.items()
-        }
-        moves = check_array("transmat", arrays["transmat"], (sizes @ sizes,))
-        matrices = np.split(moves, (sizes**2).cumsum())
-        models = {}
-        for number, entry in enumerate(entries):
-            key, model = tuple(map(str, entry["key"])), AOIModel(**header["settings"])
-            if len(key) != 1 + len(by):
-                raise InputError(f"the key {key} does not fit {by}")
-            for name in _SAVED:
-                setattr(model, f"{name}_", parts[name][number])
-            model.n_aois_, model.n_off_image_ = entry["n_aois"], int(entry["n_off_image"])
-            model.transmat_ = matrices[number].reshape(model.n_aois_, -1)
-            check_parameters(model.startprob_, model.transmat_, model.means_, model.covariances_)
-            scores = np.array(entry["selection_scores"], float)
-            model.selection_ = str(entry["selection"])
-            model.selection_scores_ = np.where(np.isnan(scores), -np.inf, scores)
-            model.stimulus_ = Stimulus(
-                key[0], **{name: entry["stimulus"][name] for name in _STIMULUS}
-            )
-            models[key] = model
-        return cls(models, by, [tuple(map(str, key)) for key in header["skipped"]])
+        Parameters
+        ----------
+        path : path
+            Usually ending in `.npz`. A file of that name is replaced.
+        """
+        write_aois(path, self, self.by, self.skipped)
+
+
+def renamed(aois: AOISet, rename: Callable[[str, str], str]) -> AOISet:
+    """The same models, with `rename(column, value)` for each part of their keys."""
+
+    def new(key: Key) -> Key:
+        return tuple(map(rename, ("stimulus", *aois.by), key))
+
+    models = {new(key): model for key, model in aois.items()}
+    return AOISet(dict(sorted(models.items())), aois.by, sorted(map(new, aois.skipped)))

@@ -25,8 +25,8 @@ from ..data import GazeData, Stimulus, only_stimulus
 from ..hmm import GaussianHMM, HMMParameters, posteriors_under
 from . import _selection
 from ._selection import runs_of
+from ._stored import MAX_AOIS, write_aois
 
-MAX_AOIS = 100
 # The last fit is one among hundreds, so it can afford a wider search.
 FINAL_RESTARTS = 5
 
@@ -62,8 +62,12 @@ class AOIModel(BaseEstimator):
         How many fixations that prior is worth.
     transition_prior : float
         Pseudo-counts for each start and transition.
-    n_init, max_iter, tol
-        As for `scanpath.hmm.GaussianHMM`.
+    n_init : int
+        Random starts for each fit in the search. The last fit has five times as many.
+    max_iter : int
+        The most iterations of a fit.
+    tol : float
+        A fit ends once it gains less than this, as for `scanpath.hmm.GaussianHMM`.
     random_state : int, numpy.random.Generator or None
         Fixed by default, so that the same data give the same AOIs.
     n_jobs : int, optional
@@ -93,6 +97,12 @@ class AOIModel(BaseEstimator):
     stimulus_ : Stimulus
     n_off_image_ : int
         Fixations that were left out for being off the image.
+
+    References
+    ----------
+    Mathe, S., & Sminchisescu, C. (2013). Action from still image dataset and inverse optimal
+    control to learn task specific visual scanpaths. Advances in Neural Information Processing
+    Systems.
 
     Examples
     --------
@@ -129,8 +139,21 @@ class AOIModel(BaseEstimator):
         self.n_jobs = n_jobs
         self.progress = progress
 
-    def fit(self, data: GazeData) -> Self:
-        """Find the AOIs of the scanpaths on one stimulus. Several tasks are pooled."""
+    def fit(self, data: GazeData, y: None = None) -> Self:
+        """Find the AOIs of the scanpaths on one stimulus. Several tasks are pooled.
+
+        Parameters
+        ----------
+        data : GazeData
+            Scanpaths on one stimulus.
+        y : None
+            Ignored. scikit-learn passes it.
+
+        Returns
+        -------
+        AOIModel
+            This model, fitted.
+        """
         stimulus = only_stimulus(data)
         runs = runs_of(data)
         if not len(runs.points):
@@ -213,10 +236,20 @@ class AOIModel(BaseEstimator):
         parameters = HMMParameters(self.startprob_, self.transmat_, self.means_, self.covariances_)
         return GaussianHMM.from_parameters(parameters, n_jobs=self.n_jobs)
 
-    def score(self, data: GazeData) -> float:
-        """The total natural-log likelihood of the scanpaths, as a density per square pixel.
+    def score(self, data: GazeData, y: None = None) -> float:
+        """How well the model predicts some scanpaths. Higher is better.
 
-        Imposed fixations and those off the image are left out; 0 if none remains.
+        Parameters
+        ----------
+        data : GazeData
+            Scanpaths on the stimulus. Imposed fixations and those off the image are left out.
+        y : None
+            Ignored. scikit-learn passes it.
+
+        Returns
+        -------
+        float
+            The total natural-log likelihood, as a density per square pixel; 0 without fixations.
         """
         hmm, stimulus = self.hmm_, only_stimulus(data)
         self._check_size(stimulus)
@@ -224,11 +257,21 @@ class AOIModel(BaseEstimator):
         return hmm.score(sequences.points, sequences.lengths) if len(sequences.points) else 0.0
 
     def assign(self, fixations: GazeData | ArrayLike, *, scale: float = 2.0) -> Indices:
-        """The most probable AOI within Mahalanobis distance `scale` of each fixation, or else -1.
+        """Give each fixation the most probable of the AOIs whose ellipses hold it.
 
-        An AOI's probability is its share of the fixations times its density there.
-        `fixations` is an (n, 2) array, or data, for which there is an entry per row of
-        `to_frame()`. A fixation off the image belongs to no AOI.
+        An AOI's probability is its share of the fixations times its density at that place.
+
+        Parameters
+        ----------
+        fixations : GazeData or array_like of shape (n, 2)
+            Points `(x, y)` in pixels. For data, there is one for each row of `to_frame()`.
+        scale : float
+            The radius of a fitted AOI, in standard deviations.
+
+        Returns
+        -------
+        ndarray of int, shape (n,)
+            The AOIs' numbers, and -1 outside them all or off the image.
         """
         check_is_fitted(self)
         stimulus = self.stimulus_
@@ -252,7 +295,18 @@ class AOIModel(BaseEstimator):
             )
 
     def supports(self, *, scale: float = 2.0) -> Supports:
-        """Each AOI's ellipse at Mahalanobis distance `scale`."""
+        """Each AOI's ellipse.
+
+        Parameters
+        ----------
+        scale : float
+            The radius of a fitted AOI, in standard deviations.
+
+        Returns
+        -------
+        Supports
+            `centers` and `radii` in pixels, each (n_aois, 2), and `angles` in degrees.
+        """
         check_is_fitted(self)
         variances, axes = np.linalg.eigh(self.covariances_)
         angles = np.degrees(np.arctan2(axes[:, 1, 1], axes[:, 0, 1])) % 180
@@ -260,19 +314,41 @@ class AOIModel(BaseEstimator):
         return Supports(self.means_, radii, angles)
 
     def to_frame(self, *, scale: float = 2.0) -> pd.DataFrame:
-        """A row per AOI: centre, its standard errors, support, fixations and start probability."""
+        """The AOIs as a table.
+
+        Parameters
+        ----------
+        scale : float
+            The radius of a fitted AOI, in standard deviations.
+
+        Returns
+        -------
+        DataFrame
+            A row per AOI: its centre, standard errors and radii in pixels, its angle in degrees,
+            the expected number of fixations, and the probability of starting there.
+        """
         return pd.DataFrame(self._aoi_columns(scale))
 
     def transitions(self) -> pd.DataFrame:
-        """A row per ordered pair of AOIs: from_aoi, to_aoi, probability."""
+        """The probabilities of the saccades between AOIs.
+
+        Returns
+        -------
+        DataFrame
+            A row per ordered pair: from_aoi, to_aoi, probability.
+        """
         return pd.DataFrame(self._transition_columns())
 
     def save(self, path: str | os.PathLike[str]) -> None:
-        """Write an `.npz` file, which `load_aois` opens as a set of one model."""
-        from ._fitted import AOISet
+        """Write a file, which `load_aois` opens as a set of one model.
 
+        Parameters
+        ----------
+        path : path
+            Usually ending in `.npz`. A file of that name is replaced.
+        """
         check_is_fitted(self)
-        AOISet({(self.stimulus_.name,): self}, by=()).save(path)
+        write_aois(path, {(self.stimulus_.name,): self}, (), ())
 
     def _aoi_columns(self, scale: float) -> dict[str, Any]:
         supports = self.supports(scale=scale)

@@ -16,6 +16,8 @@ from ._shapes import Polygon
 
 Shapes = dict[str, Polygon]
 
+_BLANK = "NA"  # as R writes it, unless the data have such a value
+
 
 class Regions(Areas):
     """Named rectangles and polygons. A fixation counts in every one that holds it.
@@ -70,6 +72,7 @@ class Regions(Areas):
 
     @property
     def by(self) -> tuple[str, ...]:  # type: ignore[override]
+        """The columns by which the shapes choose their trials."""
         return tuple(dict.fromkeys(column for _, where, _ in self._sets for column in where))
 
     @property
@@ -81,7 +84,18 @@ class Regions(Areas):
         return shapes
 
     def of(self, stimulus: str) -> Shapes:
-        """A stimulus's shapes by name, those for every stimulus included."""
+        """Look up a stimulus's shapes, those for every stimulus included.
+
+        Parameters
+        ----------
+        stimulus : str
+            Its name.
+
+        Returns
+        -------
+        dict of Polygon
+            By the AOI's name.
+        """
         shapes = self.shapes
         return shapes.get(EVERY_STIMULUS, {}) | shapes.get(stimulus, {})
 
@@ -104,16 +118,25 @@ class Regions(Areas):
                 f"ignored. The labels are {listing(list(data.scanpaths), most=20)}."
             )
         spellings = []
+        blanks: list[set[str | None]] = [{EVERY_STIMULUS, *({_BLANK} - data.stimuli.keys())}]
         for ours, theirs in columns.items():
             named = {where[ours] for _, where, _ in self._sets if ours in where}
             present = {as_text(value) for (value,), _ in data.groups(theirs)}
             spellings.append(matched := match_names(present, named))
-            if (unused := named - set(matched.values())) and len(matched) < len(present):
-                warn(f"AOIs are given for {ours} {listing(sorted(unused))}, which the data lack.")
+            blanks.append({None} if _BLANK in matched.values() else {None, _BLANK})
+            if (unused := named - set(matched.values()) - blanks[-1]) and len(matched) < len(
+                present
+            ):
+                # An observer who was left out is not named, since reports are passed on.
+                which = (
+                    f"({len(unused):,} of them)" if theirs == "subject" else listing(sorted(unused))
+                )
+                warn(f"AOIs are given for {ours} {which}, which the data lack.")
         # None stands for any value.
         sets: dict[tuple[str | None, ...], list[tuple[int, Shapes]]] = {}
         for position, (stimulus, where, shapes) in enumerate(self._sets):
-            key = None if stimulus == EVERY_STIMULUS else stimulus, *map(where.get, columns)
+            parts = zip((stimulus, *map(where.get, columns)), blanks, strict=True)
+            key = tuple(None if part in blank else part for part, blank in parts)
             sets.setdefault(key, []).append((position, shapes))
         masks = {tuple(part is not None for part in key) for key in sets}
 
@@ -141,7 +164,18 @@ class Regions(Areas):
         return choose
 
     def on_trials(self, data: GazeData) -> Callable[[GazeData], list[tuple[str, Polygon]]]:
-        """A function that lists the named shapes of any of the trials in a selection of `data`."""
+        """Prepare to look up the shapes of some trials, as for drawing them.
+
+        Parameters
+        ----------
+        data : GazeData
+            The study.
+
+        Returns
+        -------
+        callable
+            From a selection of `data` to the pairs of name and shape that any of its trials has.
+        """
         choose, columns = self._chooser(data), self.columns_in(data)
         ours = match_names(data.stimuli, self._stimuli())
 

@@ -12,10 +12,15 @@ from .._types import Floats
 
 @dataclass(frozen=True, eq=False)
 class Polygon:
-    """A closed outline through (n, 2) vertices `(x, y)`, in pixels.
+    """A closed outline.
 
     Like a pixel, it holds its left and top edges but not its right and bottom ones, so that
     neighbouring AOIs never share a point.
+
+    Parameters
+    ----------
+    vertices : array_like of shape (n, 2)
+        The corners `(x, y)` in pixels, in order.
     """
 
     vertices: Floats
@@ -42,11 +47,23 @@ class Polygon:
 
     @property
     def area(self) -> float:
+        """In square pixels."""
         x, y = self.vertices.T
         return abs(float(x @ np.roll(y, 1) - y @ np.roll(x, 1))) / 2
 
     def contains(self, points: Floats) -> NDArray[np.bool_]:
-        """Mark the (n, 2) points from which a ray to the right crosses an odd number of edges."""
+        """Mark the points that lie inside.
+
+        Parameters
+        ----------
+        points : ndarray of shape (n, 2)
+            `(x, y)` in pixels.
+
+        Returns
+        -------
+        ndarray of bool, shape (n,)
+            True where a ray to the right crosses an odd number of edges.
+        """
         x, y = points.T
         inside = np.zeros(len(points), bool)
         corners = self.vertices.tolist()
@@ -57,7 +74,13 @@ class Polygon:
 
 
 class Rectangle(Polygon):
-    """The pixels with `left <= x < right` and `top <= y < bottom`."""
+    """The points with `left <= x < right` and `top <= y < bottom`.
+
+    Parameters
+    ----------
+    left, top, right, bottom : float
+        The sides, in pixels from the image's top left corner.
+    """
 
     def __init__(self, left: float, top: float, right: float, bottom: float) -> None:
         sides = check_array("Rectangle", [left, top, right, bottom], (4,))

@@ -32,10 +32,11 @@ def aoi_table(data: GazeData, aois: Areas | AOIModel, *, scale: float = 2.0) -> 
     Parameters
     ----------
     data : GazeData
+        The study.
     aois : AOISet, Regions or AOIModel
         To compare groups, give them the same AOIs: `discover_aois(data, by=())`.
     scale : float
-        The Mahalanobis radius of fitted AOIs.
+        The radius of a fitted AOI, in standard deviations.
 
     Returns
     -------
@@ -52,6 +53,14 @@ def aoi_table(data: GazeData, aois: Areas | AOIModel, *, scale: float = 2.0) -> 
         - `revisits`: entries after the first. A fixation after a gap is a new entry.
 
         The first-entry columns are missing for an AOI that was not visited.
+
+    Examples
+    --------
+    >>> data = sp.GazeData.from_paths([[(5, 5, 200), (50, 5, 300)]], sp.Stimulus("a", 64, 64, 8))
+    >>> left = sp.aoi.Regions({"left": sp.aoi.Rectangle(0, 0, 32, 64)})
+    >>> aoi_table(data, left)[["aoi", "count", "dwell_ms"]]
+        aoi  count  dwell_ms
+    0  left      1     200.0
     """
     labeling = as_areas(aois).label(check_data(data), scale)
     sequences, counts = data.sequences(), labeling.counts
@@ -88,11 +97,32 @@ def aoi_table(data: GazeData, aois: Areas | AOIModel, *, scale: float = 2.0) -> 
 
 
 def transition_table(data: GazeData, aois: Areas | AOIModel, *, scale: float = 2.0) -> pd.DataFrame:
-    """A row for each scanpath and each transition that it makes: `from_aoi`, `to_aoi`, `count`.
+    """Count each scanpath's saccades from AOI to AOI, which may be the same one.
 
-    A transition is a saccade that begins and ends in an AOI, which may be the same one. Where
-    drawn AOIs overlap, it counts from each that holds its start to each that holds its end. The
-    arguments are those of `aoi_table`.
+    Where drawn AOIs overlap, a saccade counts from each that holds its start to each that holds
+    its end.
+
+    Parameters
+    ----------
+    data : GazeData
+        The study.
+    aois : AOISet, Regions or AOIModel
+        As for `aoi_table`.
+    scale : float
+        The radius of a fitted AOI, in standard deviations.
+
+    Returns
+    -------
+    DataFrame
+        A row for each scanpath and each transition that it makes: the columns of
+        `data.scanpaths`, then from_aoi, to_aoi and count.
+
+    Examples
+    --------
+    >>> data = sp.GazeData.from_paths([[(5, 5), (9, 5), (50, 5)]], sp.Stimulus("a", 64, 64, 8))
+    >>> left = sp.aoi.Regions({"left": sp.aoi.Rectangle(0, 0, 32, 64)})
+    >>> transition_table(data, left)["count"].tolist()
+    [1]
     """
     labeling = as_areas(aois).label(check_data(data), scale)
     sequences = data.sequences()

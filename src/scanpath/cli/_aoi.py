@@ -65,7 +65,7 @@ def aoi(
     from .._checks import check_float
     from .._storage import ResultsFolder
     from .._tables import write_csv
-    from ..aoi import AOISet, aoi_table, discover_aois, load_aois, transition_table
+    from ..aoi import AOISet, aoi_table, discover_aois, load_aois, renamed, transition_table
     from ..data import names_for
 
     check_float("--scale", scale)
@@ -108,7 +108,7 @@ def aoi(
                 write_csv(names.table(table), path)
             if fitted is not None:
                 files.append(folder / "aois.npz")
-                fitted.renamed(names.label).save(files[-1])
+                renamed(fitted, names.label).save(files[-1])
                 drawn = draw_aois(
                     fitted,
                     data,

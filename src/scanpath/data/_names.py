@@ -2,6 +2,7 @@
 
 import hashlib
 import re
+from collections.abc import Iterable
 
 import pandas as pd
 
@@ -39,34 +40,51 @@ class _Codes(Names):
         ordered = enumerate(sorted(digests, key=digests.__getitem__), 1)
         self._codes = {name: f"anon-{i:0{len(str(len(digests)))}}" for i, name in ordered}
 
-        # A value that only one observer has may be made from their name, as "anna trial 3" is.
+        # In a sentence, "1" or "a" is a name only if it is quoted.
+        worded = {
+            name: code for name, code in self._codes.items() if len(name) > 1 and not name.isdigit()
+        }
         self._values: dict[str, str] = {}
-        self._dropped = []
+        self._dropped: list[str] = []
+        kept: list[str] = []
         for column in frame.columns.difference(["subject", *MEASURES, GAP], sort=False):
             cells = frame[column].dropna()
             is_text = cells.dtype.kind not in "biuf"
-            cells = cells.astype(str) if is_text else cells
-            pairs = pd.DataFrame({"value": cells, "owner": frame["subject"]}, cells.index)
-            pairs = pairs.drop_duplicates()
-            private = pairs.drop_duplicates("value", keep=False)
+            pairs = pd.DataFrame({"value": cells.astype(str) if is_text else cells})
+            pairs = pairs.assign(owner=frame["subject"]).drop_duplicates()
             grouping = column.lower() in ("task", by.lower())
-            if column not in KEYS and not grouping and len(private) == len(pairs) > 0:
-                numbered = cells.dtype.kind in "iu" and pairs["owner"].is_unique
-                self._dropped += [column] * (is_text or numbered)
-            for value, owner in private.itertuples(index=False) if is_text else ():
-                if (new := _whole([owner]).sub(self._codes[owner], value)) != value:
-                    if grouping and not owner.isdigit():
-                        raise InputError(f"Cannot hide the names: {column} {value!r} holds one.")
-                    self._values |= {} if grouping else {value: new}
-        # In a sentence, "1" or "a" is a name only if it is quoted.
-        worded = {
-            name: code for name, code in self._codes.items() if name[1:] and not name.isdigit()
-        }
+            if column not in KEYS and not grouping and len(pairs):
+                identifying = cells.dtype.kind in "iu" or is_text
+                hidden = identifying and _singles_out(pairs, is_text)
+                (self._dropped if hidden else kept).append(column)
+            renamed = self._rename(pairs, worded) if is_text else {}
+            if grouping and (named := [v for v in renamed if _pattern(worded).search(v)]):
+                raise InputError(f"Cannot hide the names: {column} {named[0]!r} holds one.")
+            self._values |= {} if grouping else renamed
         quoted = {repr(name): repr(code) for name, code in self._codes.items()}
         self._in_text = self._values | worded | quoted
-        self._pattern = _whole(sorted(self._in_text, key=len, reverse=True), flags=0)
+        self._pattern = _pattern(self._in_text, flags=0)
         if self._dropped:
-            warn(f"Left out the columns that single out observers: {listing(self._dropped)}.")
+            warn(f"Left out the columns that single people out: {listing(self._dropped, most=50)}.")
+        if kept:
+            warn(f"Check that these columns do not identify anyone: {listing(kept, most=50)}.")
+
+    def _rename(self, pairs: pd.DataFrame, worded: dict[str, str]) -> dict[str, str]:
+        """The values that hold a name, as "anna trial 3" does, each with codes in its place.
+
+        A short name or a number counts only in a value that no other observer has.
+        """
+        folded = {name.casefold(): code for name, code in worded.items()}
+        anyone, renamed = _pattern(name for name in worded if len(name) > 2), {}
+        owners = pairs.groupby("value")["owner"].agg(["first", "size"])
+        for value, owner, n_owners in owners.itertuples():
+            new = self._codes.get(value) if value in worded else None
+            new = new or anyone.sub(lambda found: folded[found[0].casefold()], value)
+            if new == value and n_owners == 1:
+                new = _pattern([owner]).sub(self._codes[owner], value)
+            if new != value:
+                renamed[value] = new
+        return renamed
 
     def text(self, text: str) -> str:
         return self._pattern.sub(lambda found: self._in_text[found[0]], text)
@@ -91,6 +109,19 @@ class _Codes(Names):
         return self._values.get(cell, cell) if isinstance(cell, str) else cell
 
 
-def _whole(words: list[str], flags: int = re.IGNORECASE) -> re.Pattern[str]:
-    """Matches the words where no letter or digit touches them."""
-    return re.compile(rf"(?<![^\W_])({'|'.join(map(re.escape, words))})(?![^\W_])", flags)
+def _singles_out(pairs: pd.DataFrame, is_text: bool) -> bool:
+    """Whether a column, as its distinct pairs of value and owner, tells the observers apart."""
+    n_owners, n_values = pairs["owner"].nunique(), pairs["value"].nunique()
+    if pairs["owner"].is_unique:  # two visits, or two namesakes, share a name
+        return n_values * (2 if is_text else 1) >= n_owners
+    return is_text and n_owners > 2 and n_values >= 0.8 * len(pairs)
+
+
+def _pattern(names: Iterable[str], flags: int = re.IGNORECASE) -> re.Pattern[str]:
+    """Matches a name unless it runs on: "anna" is in "anna01", but "p1" is not in "p10"."""
+
+    def bounded(name: str) -> str:
+        before, after = (r"\d" if end.isdigit() else r"[^\W\d_]" for end in (name[0], name[-1]))
+        return f"(?<!{before}){re.escape(name)}(?!{after})"
+
+    return re.compile("|".join(map(bounded, sorted(names, key=len, reverse=True))) or "(?!)", flags)

@@ -13,7 +13,7 @@ from ..aoi import SCALES
 from ..data import Design, GazeData
 from ..metrics import MultiMatch
 from ..stats import distance_interval, mean_interval
-from ._entrants import HUMAN, REFERENCES
+from ._entrants import CENTER_BIAS, HUMAN, REFERENCES
 from ._map_scores import PER_FIXATION
 from ._path_scores import AMPLITUDE_STEP, N_DIRECTIONS, distribution_gaps
 from ._scene import AOI_METRICS, Scores
@@ -23,6 +23,7 @@ PATH_METRICS = ("next_bits", *AOI_METRICS, "scanmatch", "scanmatch_duration")
 MULTIMATCH_METRICS = tuple(f"multimatch_{name}" for name in MultiMatch._fields)
 SACCADE_METRICS = ("amplitude_distance", "direction_distance", "return_rate")
 METRICS = (*MAP_METRICS, *PATH_METRICS, *MULTIMATCH_METRICS, *SACCADE_METRICS)
+SETTLED = 100  # images, from which the centre bias no longer improves
 TABLES = {
     "scores": "table",
     "scores_by_task": "tasks",
@@ -72,16 +73,35 @@ class Evaluation:
         """Model `a` less model `b`: metric, value, ci_low, ci_high.
 
         The images are paired, so this can be clear where the models' own intervals overlap.
+
+        Parameters
+        ----------
+        a, b : str
+            Names in the column `model` of `table`.
+
+        Returns
+        -------
+        DataFrame
+            A row for each metric that both have, with its 95% interval.
         """
         names = self.table["model"].unique().tolist()
         models = [check_choice(name, model, names) for name, model in (("a", a), ("b", b))]
         estimates = _means(self.images)
         shared = [m for m in METRICS if all((model, m) in estimates for model in models)]
         rows = [(m, *mean_interval(estimates[a, m] - estimates[b, m], m)) for m in shared]
-        return pd.DataFrame(rows, columns=["metric", "value", "ci_low", "ci_high"])
+        table = pd.DataFrame(rows, columns=["metric", "value", "ci_low", "ci_high"])
+        if CENTER_BIAS in models and _has_rough_center_bias(self.images, self.settings):
+            table[["ci_low", "ci_high"]] = np.nan
+        return table
 
     def tables(self) -> dict[str, pd.DataFrame]:
-        """Every table, by name."""
+        """Every table, as `report.write` saves them.
+
+        Returns
+        -------
+        dict of DataFrame
+            By the name of the file.
+        """
         return {name: getattr(self, attribute) for name, attribute in TABLES.items()}
 
 
@@ -111,7 +131,11 @@ def summarize(
                     estimates[model, metric] = distance_interval(gaps)
         keys = [(model, m) for model in models for m in METRICS if (model, m) in estimates]
         rows = [(*key, *estimates[key]) for key in keys if not np.isnan(estimates[key][0])]
-        return pd.DataFrame(rows, columns=["model", "metric", "value", "ci_low", "ci_high"])
+        table = pd.DataFrame(rows, columns=["model", "metric", "value", "ci_low", "ci_high"])
+        if _has_rough_center_bias(own, settings):
+            rough = (table["model"] == CENTER_BIAS) | (table["metric"] == "information_gain")
+            table.loc[rough, ["ci_low", "ci_high"]] = np.nan
+        return table
 
     tasks = pd.concat({task: table(task) for task in images["task"].unique()}, names=["task", None])
     return Evaluation(
@@ -125,6 +149,11 @@ def summarize(
         settings,
         [],
     )
+
+
+def _has_rough_center_bias(images: pd.DataFrame, settings: dict[str, Any]) -> bool:
+    """Whether more images would improve it, so that no interval could cover what rests on it."""
+    return settings["center_bias"] == "other images" and images["stimulus"].nunique() < SETTLED
 
 
 def _image_rows(scores: Scores) -> list[tuple[str, str, float, int]]:

@@ -25,11 +25,10 @@ from ..models import (
     MapPrediction,
     Prediction,
     WinnerTakeAll,
-    count_places,
     log_likelihoods,
-    smooth_places,
 )
 from . import _path_scores
+from ._center_bias import CenterBiases, shares_of
 from ._entrants import CENTER_BIAS, HUMAN, UNIFORM, Entrant
 from ._map_scores import MapScores, Target
 
@@ -69,18 +68,10 @@ class Scorer:
         self._elsewhere = pick_other_images(design, rng)
         self._paths = design.data.paths(gaps=True)
         self._durations = np.concatenate(design.data.paths(durations=True))[:, 2]
-        self._shuffled = _shares(design), design.fixations.spread(design.stimulus)
+        self._shuffled = shares_of(design), design.fixations.spread(design.stimulus)
         self._n_amplitudes = _path_scores.count_amplitude_bins(design.stimuli)
-        # The centre bias comes from the training data, or else from the other images.
-        self._leave_out = train is None
-        source = design if train is None else Design(train, "task", max_levels=math.inf)
-        shares, levels = _shares(source), source.fixations.spread(source.level)
-        self._places = [
-            count_places(shares[levels == source.levels.index(t)]) for t in design.levels
-        ]
-        self._n_images = [
-            len(set(source.stimulus[source.level == source.levels.index(t)])) for t in design.levels
-        ]
+        trained = None if train is None else Design(train, "task", max_levels=math.inf)
+        self._center_biases = CenterBiases(design, trained)
 
     def score(self, number: int, entrants: Sequence[Entrant]) -> list[Scores]:
         design, scene = self._design, self._design.scenes[number]
@@ -90,14 +81,7 @@ class Scorer:
         for own in (scene[part] for part in split_by(design.level[scene])):
             level, fixations = design.level[own[0]], design.fixations.take(own)
             task, rng = design.levels[level], np.random.default_rng([self._seed, number, level])
-            places = self._places[level]
-            if self._leave_out:
-                places = places - count_places(fixations.points / stimulus.size)
-            center_bias = MapPrediction(
-                smooth_places(places, self._n_images[level] - self._leave_out, stimulus, 1),
-                stimulus,
-                task,
-            )
+            center_bias = MapPrediction(self._center_biases.of(scene, own), stimulus, task)
             predictions = {entrant.name: entrant.predict(stimulus, task) for entrant in entrants}
             predictions[UNIFORM] = MapPrediction(np.ones(stimulus.size[::-1]), stimulus, task)
             predictions[CENTER_BIAS] = center_bias
@@ -222,9 +206,3 @@ class Scorer:
                     dict(zip(AOI_METRICS, curves[:, SCALES.index(AOI_SCALE)], strict=True))
                     | scores.paths[name]
                 )
-
-
-def _shares(design: Design) -> Floats:
-    """Each fixation as shares of its image's width and height."""
-    sizes = np.array([stimulus.size for stimulus in design.stimuli])
-    return design.fixations.points / design.fixations.spread(sizes[design.stimulus])

@@ -9,7 +9,7 @@ from .._storage import Output, ResultsFolder
 from .._tables import write_csv
 from .._types import PathLike
 from ..analysis import Analysis
-from ..aoi import AOISet
+from ..aoi import AOISet, renamed
 from ..data import Names, names_for
 from ..evaluation import TABLES as EVALUATION_TABLES, Evaluation
 from ..io import image_files
@@ -38,21 +38,33 @@ def write(
     Parameters
     ----------
     result : Analysis or Evaluation
+        From `analyze` or `evaluation.assess`.
     folder : path
         An earlier result of the same kind is replaced, whole. Your own files are left alone.
     title : str, optional
+        Of the page.
     anonymize : bool
         Replace the observers' names by codes, and leave out other columns that single them out.
     overwrite : bool
         Also replace another kind of result, and files of yours that have the names of ours.
         Without it, these are refused.
     n_jobs : int, optional
+        Threads; by default every usable core. Results do not depend on it.
     progress : bool or callable
+        Show bars, or call `progress(description, done, total)`.
 
     Returns
     -------
     list of Path
         The page first: `report.html` for an analysis, and `evaluation.html` for an evaluation.
+
+    Examples
+    --------
+    >>> from tempfile import TemporaryDirectory
+    >>> data = sp.datasets.simulated_groups((5, 5), n_stimuli=2, shift=2)
+    >>> with TemporaryDirectory() as folder:
+    ...     write(sp.analyze(data), folder)[0].name
+    'report.html'
     """
     output = report_output(_command(result), folder, image_files(result.data), overwrite)
     return write_to(
@@ -87,7 +99,7 @@ def write_to(
             write_csv(table, paths[-1])
         if isinstance(result, Analysis) and isinstance(result.shared_aois, AOISet):
             paths.append(folder / _SHARED_AOIS)
-            result.shared_aois.renamed(names.label).save(paths[-1])
+            renamed(result.shared_aois, names.label).save(paths[-1])
     return output.final(paths)
 
 
@@ -99,7 +111,26 @@ def to_html(
     n_jobs: int | None = None,
     progress: Progress = False,
 ) -> str:
-    """The report as one page that needs no other file and no network."""
+    """Make the report as one page that needs no other file and no network.
+
+    Parameters
+    ----------
+    result : Analysis or Evaluation
+        From `analyze` or `evaluation.assess`.
+    title : str, optional
+        Of the page.
+    anonymize : bool
+        Replace the observers' names by codes, and leave out other columns that single them out.
+    n_jobs : int, optional
+        Threads; by default every usable core. Results do not depend on it.
+    progress : bool or callable
+        Show bars, or call `progress(description, done, total)`.
+
+    Returns
+    -------
+    str
+        The page's HTML.
+    """
     return _page(result, title, _names(result, anonymize), Execution(n_jobs, progress))
 
 
