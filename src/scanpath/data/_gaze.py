@@ -162,6 +162,8 @@ class GazeData:
 
     def __getitem__(self, indices: Any) -> "GazeData":
         """As `take`, or a slice. This lets scikit-learn cut the data into folds."""
+        if isinstance(indices, tuple) and len(indices) == 2 and indices[1] is ...:
+            indices = indices[0]  # scikit-learn asks for data[indices, ...]
         return self.take(np.arange(len(self))[indices] if isinstance(indices, slice) else indices)
 
     def __fingerprint__(self) -> Any:
@@ -176,6 +178,11 @@ class GazeData:
             f"stimuli={len(self._stimuli)}, subjects={len(self.subjects)}, "
             f"tasks=[{listing(self.tasks)}], first_fixation={self.first_fixation!r})"
         )
+
+    @property
+    def shape(self) -> tuple[int]:
+        """`(len(data),)`. Without it, scikit-learn would cut the data into a list."""
+        return (len(self),)
 
     @property
     def n_fixations(self) -> int:
