@@ -6,8 +6,8 @@ from skimage import feature
 
 import scanpath as sp
 from scanpath import _ext
-from scanpath.models._gaze import _estimator, _tables
-from scanpath.models._gaze._readout import N_PLANES, Features
+from scanpath.models.gaze import _estimator, _tables
+from scanpath.models.gaze._readout import N_PLANES, Features
 
 PREDICT = "The default model's `predict` and 100 scanpaths, 800×600"
 KERNEL = "Next-fixation likelihood and gradient: one OSIE image"

@@ -32,7 +32,12 @@ from .aoi import (
     load_aois as load_aois,
     transition_table as transition_table,
 )
-from .data import GazeData as GazeData, Stimulus as Stimulus
+from .data import (
+    FoldsByImage as FoldsByImage,
+    FoldsByObserver as FoldsByObserver,
+    GazeData as GazeData,
+    Stimulus as Stimulus,
+)
 from .evaluation import evaluate as evaluate
 from .io import read as read
 from .models import (

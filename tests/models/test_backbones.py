@@ -9,8 +9,8 @@ from numpy.testing import assert_allclose, assert_array_equal
 import scanpath as sp
 from scanpath.cli import main
 from scanpath.models import DeepFeatures
-from scanpath.models._gaze import _deep
 from scanpath.models._load import needs_backbone
+from scanpath.models.gaze import _deep
 
 torch = pytest.importorskip("torch", reason="needs the deep extra")
 transformers = pytest.importorskip("transformers", reason="needs the deep extra")

@@ -8,9 +8,9 @@ from numpy.testing import assert_allclose
 from scanpath import _ext
 from scanpath._execution import Execution
 from scanpath._reference import gaze as reference
-from scanpath.models._gaze import _training
-from scanpath.models._gaze._readout import Features
-from scanpath.models._gaze._softmax import Queries
+from scanpath.models.gaze import _training
+from scanpath.models.gaze._readout import Features
+from scanpath.models.gaze._softmax import Queries
 
 
 def random_terms(rng, rows, columns):

@@ -9,7 +9,7 @@ from sklearn.base import clone
 
 import scanpath as sp
 from scanpath.models import DeepFeatures
-from scanpath.models._gaze import _training
+from scanpath.models.gaze import _training
 
 BLANK = sp.Stimulus("blank", 480, 360, 20, image=np.zeros((360, 480), np.uint8))
 

@@ -5,7 +5,7 @@ from skimage import data as bundled, draw
 
 import scanpath as sp
 from scanpath.models import WinnerTakeAll
-from scanpath.models._judd_features import channels
+from scanpath.models.baselines._judd_features import channels
 
 RIVALS = [sp.Uniform, sp.CenterDistance, sp.CenterBias, sp.IttiKoch, sp.Judd, sp.Renninger]
 

@@ -12,9 +12,9 @@ from scanpath._execution import Execution, Stored
 from scanpath.features import Chi2Map
 from scanpath.models._calibration import calibrate
 from scanpath.models._grid import Grid
-from scanpath.models._irl_training import Example, Objective, action_covariance
-from scanpath.models._svm import SquaredHingeSVM
-from scanpath.models._vocabulary import chains, encode, learn_vocabulary
+from scanpath.models.detector._svm import SquaredHingeSVM
+from scanpath.models.irl._training import Example, Objective, action_covariance
+from scanpath.models.irl._vocabulary import chains, encode, learn_vocabulary
 
 NEIGHBOURS = np.array([(dx, dy) for dx in (-1, 0, 1) for dy in (-1, 0, 1)])
 

@@ -21,14 +21,10 @@ from ._options import (
     on_scheduler,
     reads_study,
 )
-from ._output import checkpoint_folder, json_records, note, show_json, show_table
-from ._splits import TEST_NAMES, TRAINING_NAMES, ask_for_split, named_split
+from ._output import checkpoint_folder, json_records, show_json, show_table
 
 if TYPE_CHECKING:
-    from ..data import GazeData
     from ..evaluation import Evaluation
-
-PAPER_MODELS = ("detector", "irl", "itti_koch", "judd", "renninger", "center_distance")
 
 
 @on_scheduler
@@ -67,15 +63,20 @@ def evaluate(
     A study with splits is scored on "test", or on --split, and "train" trains what needs training.
     Writes evaluation.html and tidy CSV files.
     """
+    from ..data import split_for_scoring
     from ..evaluation import assess
+    from ..models import PAPER_MODELS
     from ..report import report_output, write_to
 
-    models = list(dict.fromkeys([*(model or ()), *PAPER_MODELS * paper]))
+    models = list(dict.fromkeys([*(model or ()), *(PAPER_MODELS if paper else ())]))
     if not models:
         raise InputError("Name a model with --model, or pass --paper.")
     inputs = study.files(*(path for name in models for path in _model_files(Path(name))))
     results = report_output("evaluate", output, inputs, overwrite)
-    data, train = _divide(study, cv)
+    whole = dataclasses.replace(study, split=None, stimulus=None).read()
+    data, train = split_for_scoring(
+        whole, split=study.split or None, stimulus=study.stimulus or None, cv=cv
+    )
     with checkpoint_folder(checkpoint, output / "checkpoint") as kept:
         result = assess(
             _with_backbone(models, backbone) if backbone else models,
@@ -124,21 +125,6 @@ def _model_files(path: Path) -> list[Path]:
         return [path]
     files = *path.glob("*"), *path.glob("*/*")
     return [file for file in files if file.suffix.lower() in (*IMAGE_SUFFIXES, ".npy")]
-
-
-def _divide(study: Study, cv: int | None) -> tuple["GazeData", "GazeData | None"]:
-    """What to score, and what to train on."""
-    whole = dataclasses.replace(study, split=None, stimulus=None).read()
-    data = whole.select(split=study.split or None, stimulus=study.stimulus or None)
-    if cv is not None or not whole.splits:
-        return data, None
-    if not study.split and not study.stimulus:
-        if (test := named_split(data, TEST_NAMES)) is None:
-            raise ask_for_split(data, "score")
-        note("Note: Scoring the test split. --split chooses another.")
-        data = test
-    scores_training = named_split(data, TRAINING_NAMES) is not None
-    return data, None if scores_training else named_split(whole, TRAINING_NAMES)
 
 
 def show_scores(result: "Evaluation") -> None:

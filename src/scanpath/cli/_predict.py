@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from ..models import Prediction
 
 PICTURE_PATTERNS = ("*_saliency.png", "*_scanpaths.png")
+_MAP_PATTERN = "*_saliency.npy"
 _TABLE = "predicted_scanpaths.csv"
 
 
@@ -55,12 +56,14 @@ def predict(
 
     sources = _image_files(images)
     stems = safe_names(source.stem for source in sources)
-    patterns = [*PICTURE_PATTERNS * pictures, *["*_saliency.npy"] * maps]
+    patterns = [*PICTURE_PATTERNS] if pictures else []
+    if maps:
+        patterns.append(_MAP_PATTERN)
     results = ResultsFolder(
         output,
         "predict",
         [_TABLE, *(pattern.replace("*", stem) for stem in stems for pattern in patterns)],
-        patterns=[*PICTURE_PATTERNS, "*_saliency.npy"],
+        patterns=[*PICTURE_PATTERNS, _MAP_PATTERN],
         inputs=[*sources, model],
         overwrite=overwrite,
     )

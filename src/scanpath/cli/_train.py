@@ -1,5 +1,6 @@
 """scanpath train"""
 
+import dataclasses
 import time
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -20,11 +21,10 @@ from ._options import (
     reads_study,
 )
 from ._output import checkpoint_folder, note, show_json, show_table
-from ._splits import TRAINING_NAMES, VALIDATION_NAMES, ask_for_split, named_split
 
 if TYPE_CHECKING:
     from ..data import GazeData
-    from ..models import GazePredictor, Predictor
+    from ..models import GazePredictor
 
 
 @on_scheduler
@@ -76,6 +76,7 @@ def train(
     """
     from .._checks import check_choice
     from .._storage import Output
+    from ..data import split_for_training
     from ..models import KINDS, DeepFeatures, GazePredictor
 
     estimator = KINDS[check_choice("--model", model, KINDS)]()
@@ -102,8 +103,8 @@ def train(
     files = Output(
         output.parent, [output.name, picture.name], inputs=study.files(init), overwrite=overwrite
     )
-    data = study.read()
-    training, validation = (data, None) if study.split else _divide(data)
+    data = dataclasses.replace(study, split=None).read()
+    training, validation = split_for_training(data, split=study.split or None)
 
     began = time.perf_counter()
     if "random_state" in estimator.get_params():
@@ -131,9 +132,12 @@ def train(
         result["picture"] = picture
     if validation is not None:
         try:
-            result["validation_bits"] = estimator.score(_unseen(validation, estimator))
+            result["validation_bits"] = estimator.validate(validation)
         except InputError as error:
-            note(f"Note: The model is saved, but cannot be scored on the validation split. {error}")
+            note(
+                "Note: The model is saved, but cannot be scored on the validation split. "
+                + error.message
+            )
     if as_json:
         show_json(result)
         return
@@ -149,29 +153,9 @@ def train(
     show_table(rows)
 
 
-def _unseen(data: "GazeData", model: "Predictor") -> "GazeData":
-    """Without the images that the model, or the one that it started from, was trained on."""
-    names = [name for name, s in data.stimuli.items() if s not in model.training_images_]
-    if not names:
-        raise InputError("It was trained on all of those images.")
-    if n_seen := len(data.stimuli) - len(names):
-        note(f"Note: Left out {n_seen:,} validation images that the model was trained on.")
-    return data.select(stimulus=names)
-
-
 def _draw_learned(model: "GazePredictor", data: "GazeData", path: Path) -> None:
     from .. import plot
 
     task = model.tasks_[0]
     stimulus = next(s for s in data.select(task=task).stimuli.values() if s.image is not None)
     plot.learned(model, stimulus, task=task).savefig(path)
-
-
-def _divide(data: "GazeData") -> tuple["GazeData", "GazeData | None"]:
-    """The training and validation splits, so that test images are never trained on unasked."""
-    if not data.splits:
-        return data, None
-    training = named_split(data, TRAINING_NAMES)
-    if training is None:
-        raise ask_for_split(data, "train on")
-    return training, named_split(data, VALIDATION_NAMES)

@@ -45,16 +45,31 @@ from ._record import (
     code_of as code_of,
 )
 from ._sequences import Sequences
+from ._splits import (
+    FoldsByImage,
+    FoldsByObserver,
+    ScoringSplits,
+    TrainingSplits,
+    fold_images as fold_images,
+    split_for_scoring,
+    split_for_training,
+)
 from ._stimulus import MAX_SIDE as MAX_SIDE, Stimulus, on_image as on_image
 
 __all__ = [
+    "FoldsByImage",
+    "FoldsByObserver",
     "GazeData",
     "Reading",
+    "ScoringSplits",
     "Sequences",
     "Stimulus",
+    "TrainingSplits",
     "check_data",
     "load_image",
     "only_stimulus",
     "pixels_per_degree",
     "resolve_pixels_per_degree",
+    "split_for_scoring",
+    "split_for_training",
 ]

@@ -12,10 +12,9 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 from PIL import Image
 
-from .._types import Bytes
+from .._types import Bytes, Floats
 from ._stimulus import Stimulus
 
 # Saved codes depend on all of these.
@@ -66,13 +65,13 @@ def code_of(thumbnail: Bytes) -> Bytes:
 
 
 @functools.cache
-def _spots() -> NDArray[np.float64]:
+def _spots() -> Floats:
     """(n, CODE_LENGTH): how the sums move as a spot of up to 2x2 cells gains one grey level."""
     spans = np.abs(np.arange(2 * THUMBNAIL_SIDE - 1)[:, None] / 2 - np.arange(THUMBNAIL_SIDE)) < 1
     return np.kron(spans, spans) @ _SUMS.T
 
 
-def _is_one_spot(difference: NDArray[np.float64]) -> bool:
+def _is_one_spot(difference: Floats) -> bool:
     """Whether a change in one place explains a difference between codes, as noise would not."""
     products = _spots() @ difference
     levels = products / (_spots() ** 2).sum(axis=1)

@@ -1,7 +1,7 @@
 """How good a predictor is, with a floor and a human reference beside every score."""
 
-from ._entrants import REFERENCES as REFERENCES, name_models as name_models
 from ._evaluate import assess, evaluate
+from ._named_model import REFERENCES as REFERENCES, name_models as name_models
 from ._outside import PredictedScanpaths, SaliencyMaps
 from ._results import (
     MAP_METRICS as MAP_METRICS,

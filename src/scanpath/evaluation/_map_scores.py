@@ -8,7 +8,7 @@ from .._ragged import split_by
 from .._types import Floats, Indices
 from ..data import Stimulus
 from ..metrics import Map, MapComparison, bump_counts, ranks
-from ..models import _observers
+from ..models import BANDWIDTH, CENTER_SHARE, mix
 
 PER_FIXATION = ("auc", "shuffled_auc", "nss", "spatial_bits", "information_gain", "next_bits")
 HUMAN_BANDWIDTH = 1.0  # degrees, for CC, SIM and KL
@@ -72,10 +72,10 @@ class Target:
             return MapScores(values, None)
 
         def mixed(counts: Floats) -> Map:
-            return Map(_observers.mix(counts, self._center_bias, _observers.CENTER_SHARE))
+            return Map(mix(counts, self._center_bias, CENTER_SHARE))
 
         def counts_of(kept: np.ndarray) -> Floats:
-            return self._counts(self._points[kept], _observers.BANDWIDTH)
+            return self._counts(self._points[kept], BANDWIDTH)
 
         counts = [counts_of(half) for half in (first_half, ~first_half)]
         everyone = counts[0] + counts[1]

@@ -1,19 +1,18 @@
 """Other people's models: folders of maps, tables of scanpaths, and objects that predict."""
 
 import inspect
-import os
 import threading
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 from PIL import Image
 
-from .._checks import check_array
+from .._checks import RandomState, check_array, check_random_state
 from .._errors import InputError
 from .._ragged import split_by
-from .._types import Floats
+from .._types import Floats, Indices, PathLike
 from ..data import IMAGE_SUFFIXES, MAX_PIXELS, GazeData, Stimulus, match_names, open_image
 from ..io import read
 from ..models import MapPrediction, stretch
@@ -25,15 +24,33 @@ class SaliencyMaps:
     A map is a grey image or a `.npy` array, in proportion to the probabilities; one that is
     negative everywhere is taken as their logarithm. One of another size is resized if it is square
     or about the same shape. Maps for several tasks go in subfolders that have the tasks' names.
+
+    Parameters
+    ----------
+    folder : path
+        Where the maps are.
     """
 
-    def __init__(self, folder: str | os.PathLike[str]) -> None:
+    def __init__(self, folder: PathLike) -> None:
         self.folder = Path(folder)
         if not self.folder.is_dir():
             raise InputError(f"There is no folder of saliency maps at {folder}.")
 
     def files(self, stimuli: list[str], task: str) -> dict[str, Path]:
-        """The map of each stimulus that has one."""
+        """Find the map of each stimulus that has one.
+
+        Parameters
+        ----------
+        stimuli : list of str
+            The stimuli's names.
+        task : str
+            The subfolder to look in, if there is one of this name.
+
+        Returns
+        -------
+        dict
+            From a stimulus's name to the path of its map.
+        """
         own = [path for path in self.folder.iterdir() if path.name == task and path.is_dir()]
         found: dict[str, Path] = {}
         for path in sorted((own[0] if own else self.folder).iterdir()):
@@ -95,14 +112,29 @@ def as_weights(name: str, values: Any, stimulus: Stimulus) -> Floats:
 class PredictedScanpaths:
     """Scanpaths from another model, scored as they are.
 
-    `source` is whatever `scanpath.read` takes, with positions in the stimuli's pixels, and a
-    `subject` or `trial` column that tells a stimulus's scanpaths apart.
+    Parameters
+    ----------
+    source : path, DataFrame or GazeData
+        Whatever `scanpath.read` takes, with positions in the stimuli's pixels, and a `subject` or
+        `trial` column that tells a stimulus's scanpaths apart.
     """
 
     def __init__(self, source: Any) -> None:
         self.source = source
 
     def read(self, stimuli: list[Stimulus]) -> GazeData:
+        """Read the scanpaths.
+
+        Parameters
+        ----------
+        stimuli : list of Stimulus
+            Those that will be scored.
+
+        Returns
+        -------
+        GazeData
+            Every scanpath in `source`, in pixels.
+        """
         if isinstance(self.source, GazeData):
             return self.source
         # Any frame that holds them will do; each is later cut to its own stimulus.
@@ -128,7 +160,7 @@ class ForeignPrediction(MapPrediction):
         saliency = as_weights(f"from {type(model).__name__}.predict", saliency, stimulus)
         super().__init__(saliency, stimulus, task)
 
-    def _log_likelihood(self, visited: Floats, steps: NDArray[np.intp]) -> Floats:
+    def _log_likelihood(self, visited: Floats, steps: Indices) -> Floats:
         if not hasattr(self._theirs, "log_likelihood") and not hasattr(self._theirs, "log_density"):
             return super()._log_likelihood(visited, steps)
         values = []
@@ -150,15 +182,20 @@ class ForeignPrediction(MapPrediction):
         pixels = enumerate(path.astype(np.intp))
         return [self._theirs.log_density(path[:step])[y, x] for step, (x, y) in pixels]
 
-    def sample(self, n_scanpaths: int = 10, n_fixations: int = 10, **options: Any) -> GazeData:
+    def sample(
+        self,
+        n_scanpaths: int = 10,
+        n_fixations: int = 10,
+        *,
+        start: ArrayLike | None = None,
+        random_state: RandomState = None,
+    ) -> GazeData:
         if not hasattr(self._theirs, "sample"):
-            return super().sample(n_scanpaths, n_fixations, **options)
-        keywords = {"random_state": int(options["random_state"].integers(2**31))}
-        if (
-            options["start"] is not None
-            and "start" in inspect.signature(self._theirs.sample).parameters
-        ):
-            keywords["start"] = options["start"]
+            return super().sample(n_scanpaths, n_fixations, start=start, random_state=random_state)
+        seed = int(check_random_state(random_state).integers(2**31))
+        keywords: dict[str, Any] = {"random_state": seed}
+        if start is not None and "start" in inspect.signature(self._theirs.sample).parameters:
+            keywords["start"] = start
         with self._lock:
             drawn = self._theirs.sample(
                 n_scanpaths=n_scanpaths, n_fixations=n_fixations, **keywords

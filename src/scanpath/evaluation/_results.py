@@ -13,8 +13,8 @@ from ..aoi import SCALES
 from ..data import Design, GazeData
 from ..metrics import MultiMatch
 from ..stats import distance_interval, mean_interval
-from ._entrants import CENTER_BIAS, HUMAN, REFERENCES
 from ._map_scores import PER_FIXATION
+from ._named_model import CENTER_BIAS, HUMAN, REFERENCES
 from ._path_scores import AMPLITUDE_STEP, N_DIRECTIONS, distribution_gaps
 from ._scene import AOI_METRICS, Scores
 

@@ -29,8 +29,8 @@ from ..models import (
 )
 from . import _path_scores
 from ._center_bias import CenterBiases, shares_of
-from ._entrants import CENTER_BIAS, HUMAN, UNIFORM, Entrant
 from ._map_scores import MapScores, Target
+from ._named_model import CENTER_BIAS, HUMAN, UNIFORM, NamedModel
 
 AOI_METRICS = ("aoip", "aoit", "aois")
 AOI_SCALE = 2
@@ -73,16 +73,16 @@ class Scorer:
         trained = None if train is None else Design(train, "task", max_levels=math.inf)
         self._center_biases = CenterBiases(design, trained)
 
-    def score(self, number: int, entrants: Sequence[Entrant]) -> list[Scores]:
+    def score(self, number: int, models: Sequence[NamedModel]) -> list[Scores]:
         design, scene = self._design, self._design.scenes[number]
         stimulus, results = design.stimulus_of(scene), []
-        if stimulus.image is not None and any(entrant.needs_images for entrant in entrants):
+        if stimulus.image is not None and any(model.needs_images for model in models):
             stimulus = dataclasses.replace(stimulus, image=stimulus.load_image())
         for own in (scene[part] for part in split_by(design.level[scene])):
             level, fixations = design.level[own[0]], design.fixations.take(own)
             task, rng = design.levels[level], np.random.default_rng([self._seed, number, level])
             center_bias = MapPrediction(self._center_biases.of(scene, own), stimulus, task)
-            predictions = {entrant.name: entrant.predict(stimulus, task) for entrant in entrants}
+            predictions = {model.name: model.predict(stimulus, task) for model in models}
             predictions[UNIFORM] = MapPrediction(np.ones(stimulus.size[::-1]), stimulus, task)
             predictions[CENTER_BIAS] = center_bias
 

@@ -1,24 +1,35 @@
 """Models that predict where people will look in a new image, with the rivals and baselines."""
 
-from ._baselines import (
-    CenterBias,
-    CenterDistance,
-    Uniform,
-    count_places as count_places,
-    smooth_places as smooth_places,
-)
-from ._detector import HOGDetector
-from ._gaze import DeepFeatures, GazePredictor, classic_features
+# To add a predictor, import it here: `from ._mine import Mine as Mine`. See `Predictor`.
 from ._grid import stretch as stretch
-from ._irl import MaxEntIRL
-from ._itti_koch import IttiKoch
-from ._judd import Judd
-from ._load import KINDS as KINDS, SHIPPED as SHIPPED, load_model, needs_backbone as needs_backbone
-from ._observers import OtherObservers
+from ._load import (
+    KINDS as KINDS,
+    PAPER_MODELS as PAPER_MODELS,
+    SHIPPED as SHIPPED,
+    load_model,
+    needs_backbone as needs_backbone,
+    register,
+)
 from ._prediction import MapPrediction, Prediction, log_likelihoods as log_likelihoods
 from ._predictor import Predictor
-from ._renninger import Renninger
 from ._winner import WinnerTakeAll
+from .baselines import (
+    BANDWIDTH as BANDWIDTH,
+    CENTER_SHARE as CENTER_SHARE,
+    CenterBias,
+    CenterDistance,
+    IttiKoch,
+    Judd,
+    OtherObservers,
+    Renninger,
+    Uniform,
+    count_places as count_places,
+    mix as mix,
+    smooth_places as smooth_places,
+)
+from .detector import HOGDetector
+from .gaze import DeepFeatures, GazePredictor, classic_features
+from .irl import MaxEntIRL
 
 __all__ = [
     "CenterBias",
@@ -39,3 +50,5 @@ __all__ = [
     "classic_features",
     "load_model",
 ]
+
+register(globals())

@@ -1,9 +1,8 @@
 """The seven HoG grids around a point, sized in degrees."""
 
 import numpy as np
-from numpy.typing import NDArray
 
-from .._types import Floats
+from .._types import Floats, Singles
 from ..data import Stimulus
 from ..features import Chi2Map, MultiGridHOG
 from ._grid import resample
@@ -28,7 +27,7 @@ class Descriptors:
         grids = [(side, round(degrees * PIXELS_PER_DEGREE)) for side, degrees in GRIDS]
         self._field = MultiGridHOG(image, grids, step=STEP, noise_floor=NOISE_FLOOR, n_jobs=n_jobs)
 
-    def at(self, points: Floats) -> NDArray[np.float32]:
+    def at(self, points: Floats) -> Singles:
         return self._field.describe(points * self._scale)
 
     def score(self, points: Floats, feature_map: Chi2Map, weights: Floats) -> Floats:

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from PIL import Image
 
 from .._errors import InputError
-from .._types import Floats
+from .._types import Bytes, Floats, Indices, Singles
 from ..data import Stimulus
 
 # A scrolled page is far longer than the eye can see. The area decides the work.
@@ -31,7 +31,7 @@ class Grid:
             raise InputError(
                 f"An image may span at most {MAX_DEGREES:,}° a side and {MAX_SQUARE_DEGREES:,} "
                 f"square degrees; {stimulus.name} spans {width:,.0f}° by {height:,.0f}° at "
-                f"pixels_per_degree={stimulus.pixels_per_degree:g}. Check the viewing geometry, "
+                f"{stimulus.pixels_per_degree:g} pixels per degree. Check the viewing geometry, "
                 "or cut the image into parts."
             )
         return cls(stimulus.width, stimulus.height, degrees * stimulus.pixels_per_degree)
@@ -46,7 +46,7 @@ class Grid:
         """(rows, columns, 2) positions `(x, y)` in pixels."""
         return (np.indices(self.shape)[::-1].transpose(1, 2, 0) + 0.5) * self.cell
 
-    def cells_of(self, points: Floats) -> NDArray[np.intp]:
+    def cells_of(self, points: Floats) -> Indices:
         """The cell `(x, y)` that holds each point, or is nearest to it."""
         rows, columns = self.shape
         return (points / self.cell).clip(0, (columns - 1, rows - 1)).astype(np.intp)
@@ -84,7 +84,7 @@ class Grid:
         return np.maximum(1 - np.abs(cells[:, None] - np.arange(n_cells)), 0)
 
 
-def resample(stimulus: Stimulus, pixels_per_degree: float) -> NDArray[np.uint8]:
+def resample(stimulus: Stimulus, pixels_per_degree: float) -> Bytes:
     """The image at another resolution."""
     image, size = stimulus.load_image(), Grid.over(stimulus, 1 / pixels_per_degree).shape[::-1]
     if size == stimulus.size:
@@ -92,7 +92,7 @@ def resample(stimulus: Stimulus, pixels_per_degree: float) -> NDArray[np.uint8]:
     return np.asarray(Image.fromarray(image).resize(size, Image.Resampling.BICUBIC))
 
 
-def stretch(values: NDArray[Any], shape: tuple[int, ...]) -> NDArray[np.float32]:
+def stretch(values: NDArray[Any], shape: tuple[int, ...]) -> Singles:
     """A plane resized to (rows, columns), bilinearly and without aliasing."""
     plane = Image.fromarray(np.ascontiguousarray(values, np.float32))
     return np.asarray(plane.resize((shape[1], shape[0]), Image.Resampling.BILINEAR))

@@ -5,11 +5,11 @@ from collections.abc import Sized
 from functools import cached_property
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
 from .._checks import RandomState, check_array, check_int, check_random_state
 from .._errors import InputError
-from .._types import Floats
+from .._types import Floats, Indices
 from ..data import GazeData, Stimulus
 
 MAX_SAMPLED_FIXATIONS = 10**7
@@ -26,7 +26,9 @@ class Prediction(ABC):
     Attributes
     ----------
     stimulus : Stimulus
+        The image, with its size and viewing geometry.
     task : str
+        What the observers are taken to be doing.
     """
 
     def __init__(self, stimulus: Stimulus, task: str) -> None:
@@ -39,17 +41,37 @@ class Prediction(ABC):
         """(height, width) probabilities of a fixation at any point of a scanpath; they sum to 1."""
 
     def log_density(self, history: ArrayLike = (), *, start: ArrayLike | None = None) -> Floats:
-        """(height, width) natural-log probabilities of the next fixation.
+        """Map where the next fixation will be.
 
-        `history` is the (n, 2) earlier fixations, and is empty at the start.
+        Parameters
+        ----------
+        history : (n, 2) array_like
+            The earlier fixations, `(x, y)` in pixels. Empty at the start.
+        start : (2,) array_like, optional
+            The imposed first fixation, `(x, y)` in pixels; by default the image's centre.
+
+        Returns
+        -------
+        (height, width) array
+            The natural logarithm of each pixel's probability.
         """
         visited = self._after(start, "history", history)
         return _log(self.saliency) if np.isnan(visited[-1, 0]) else self._log_density(visited)
 
     def log_likelihood(self, path: ArrayLike, *, start: ArrayLike | None = None) -> Floats:
-        """(n,) `log_density` at each fixation of `path`, given those before it.
+        """Score each fixation of a scanpath, given those before it.
 
-        A gap cannot be scored, and gets NaN.
+        Parameters
+        ----------
+        path : (n, 2) array_like
+            The fixations after `start`, `(x, y)` in pixels. A third column is ignored.
+        start : (2,) array_like, optional
+            The imposed first fixation, `(x, y)` in pixels; by default the image's centre.
+
+        Returns
+        -------
+        (n,) array
+            `log_density` at each fixation. A gap cannot be scored, and gets NaN.
         """
         visited = self._after(start, "path", path)
         known, values = ~np.isnan(visited[:, 0]), np.full(len(visited) - 1, np.nan)
@@ -67,7 +89,24 @@ class Prediction(ABC):
         start: ArrayLike | None = None,
         random_state: RandomState = None,
     ) -> GazeData:
-        """Draw scanpaths, each fixation from `log_density`. `start` is not listed in them."""
+        """Draw scanpaths, each fixation from `log_density`.
+
+        Parameters
+        ----------
+        n_scanpaths : int
+            How many to draw.
+        n_fixations : int
+            The length of each. `start` is not listed in them.
+        start : (2,) array_like, optional
+            The imposed first fixation, `(x, y)` in pixels; by default the image's centre.
+        random_state : int, numpy.random.Generator or None
+            Makes the random choices repeatable.
+
+        Returns
+        -------
+        GazeData
+            Positions are in pixels, and durations in milliseconds if the model predicts them.
+        """
         n_scanpaths = check_int("n_scanpaths", n_scanpaths)
         n_fixations = check_int("n_fixations", n_fixations)
         check_int(
@@ -111,24 +150,30 @@ class Prediction(ABC):
         """The map that follows the (n + 1, 2) positions, the start first."""
 
     @abstractmethod
-    def _log_likelihood(self, visited: Floats, steps: NDArray[np.intp]) -> Floats:
+    def _log_likelihood(self, visited: Floats, steps: Indices) -> Floats:
         """For each step, the log probability of `visited[step + 1]`. Neither end is a gap."""
 
     @abstractmethod
-    def _draw_pixels(self, visited: Floats, rng: np.random.Generator) -> NDArray[np.intp]:
+    def _draw_pixels(self, visited: Floats, rng: np.random.Generator) -> Indices:
         """(m, 2) next pixels `(x, y)` for m histories of shape (n + 1, 2)."""
 
 
 def log_likelihoods(prediction: Prediction, paths: list[Floats], first_fixation: str) -> Floats:
     """The log likelihood of each scored fixation, for paths that have their gaps marked."""
     imposed = first_fixation == "imposed"
-    values = [
-        prediction.log_likelihood(path[imposed:], start=path[0] if imposed else None)[
-            prediction.stimulus.contains(path[imposed:])
-        ]
-        for path in paths
-    ]
+    values = []
+    for path in paths:
+        start, free = (path[0], path[1:]) if imposed else (None, path)
+        values.append(
+            prediction.log_likelihood(free, start=start)[prediction.stimulus.contains(free)]
+        )
     return np.concatenate(values)
+
+
+def bits_of(prediction: Prediction, data: GazeData) -> Floats:
+    """For each scored fixation, the log2 of its likelihood over that under a uniform density."""
+    values = log_likelihoods(prediction, data.paths(gaps=True), data.first_fixation)
+    return values / np.log(2) + np.log2(prediction.stimulus.width * prediction.stimulus.height)
 
 
 def _log(probabilities: Floats) -> Floats:
@@ -144,7 +189,14 @@ class MapPrediction(Prediction):
     weights : (height, width) array
         Non-negative, and in proportion to the probabilities.
     stimulus : Stimulus
+        The image that the map covers.
     task : str
+        The task that drawn scanpaths are labelled with.
+
+    Examples
+    --------
+    >>> MapPrediction([[1, 3]], Stimulus("a", 2, 1, 1), "search").saliency
+    array([[0.25, 0.75]])
     """
 
     def __init__(self, weights: ArrayLike, stimulus: Stimulus, task: str) -> None:
@@ -157,6 +209,7 @@ class MapPrediction(Prediction):
 
     @property
     def saliency(self) -> Floats:
+        """(height, width) probabilities: the weights, scaled to sum to 1."""
         return self._saliency
 
     @cached_property
@@ -166,10 +219,10 @@ class MapPrediction(Prediction):
     def _log_density(self, visited: Floats) -> Floats:
         return _log(self._saliency)
 
-    def _log_likelihood(self, visited: Floats, steps: NDArray[np.intp]) -> Floats:
+    def _log_likelihood(self, visited: Floats, steps: Indices) -> Floats:
         return self._log_saliency_at(visited[steps + 1])
 
-    def _draw_pixels(self, visited: Floats, rng: np.random.Generator) -> NDArray[np.intp]:
+    def _draw_pixels(self, visited: Floats, rng: np.random.Generator) -> Indices:
         levels = rng.random(len(visited)) * self._cumulative[-1]
         y, x = np.divmod(self._cumulative.searchsorted(levels, "right"), self.stimulus.width)
         return np.column_stack([x, y])

@@ -25,14 +25,25 @@ class WinnerTakeAll(MapPrediction):
     Parameters
     ----------
     weights : (height, width) array
+        Non-negative, and in proportion to the probabilities.
     stimulus : Stimulus
+        The image that the map covers.
     task : str
+        The task that drawn scanpaths are labelled with.
     radius : float
         Of the disc that is inhibited around a fixation, in degrees.
     memory : int
         How many fixations the inhibition lasts.
     proximity : float
         A place's weight falls by a factor of e over so many degrees from the current fixation.
+
+    References
+    ----------
+    Koch, C., & Ullman, S. (1985). Shifts in selective visual attention: towards the underlying
+    neural circuitry. Human Neurobiology, 4, 219-227.
+
+    Itti, L., Koch, C., & Niebur, E. (1998). A model of saliency-based visual attention for rapid
+    scene analysis. IEEE Transactions on Pattern Analysis and Machine Intelligence, 20, 1254-1259.
 
     Examples
     --------

@@ -24,6 +24,23 @@ def classic_features(image: NDArray[Any], pixels_per_degree: float) -> list[Sing
 
     The first is the detector's seven HoG grids under a one-term χ² map. The second has brightness
     and colour, their contrast with three surrounds, their rarity in the image, and fine edges.
+
+    Parameters
+    ----------
+    image : (height, width, 3) array
+        The picture, in RGB.
+    pixels_per_degree : float
+        The viewing geometry.
+
+    Returns
+    -------
+    list of two (rows, columns, channels) arrays
+        Each covers the image, in float32.
+
+    Examples
+    --------
+    >>> [grid.shape[:2] for grid in classic_features(np.zeros((60, 80, 3)), 10)]
+    [(6, 8), (12, 16)]
     """
     stimulus = as_stimulus(image, pixels_per_degree, True)
     rows, columns = grid_shape(stimulus, 1.0)

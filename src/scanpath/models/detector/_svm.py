@@ -7,12 +7,11 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy import linalg, optimize
 
-from .._execution import Execution, serial_blas
-from .._types import Floats
-from ..features import Chi2Map
+from ..._execution import Execution, serial_blas
+from ..._types import Flags, Floats, Indices, Singles
+from ...features import Chi2Map
 
 _CHUNK = 4096
 _MAX_STEPS = 30
@@ -28,7 +27,7 @@ class SquaredHingeSVM:
 
     def __init__(
         self,
-        descriptors: NDArray[np.float32],
+        descriptors: Singles,
         labels: Floats,
         feature_map: Chi2Map,
         C: float,
@@ -43,7 +42,7 @@ class SquaredHingeSVM:
         self._gram = np.zeros((size, size))
 
     @serial_blas
-    def fit(self, used: NDArray[np.bool_]) -> Floats:
+    def fit(self, used: Flags) -> Floats:
         """Continue from the last fit, on the examples marked `used`. Return the weights."""
         with self._run.track("Training the SVM", _MAX_STEPS) as advance:
             for _ in range(_MAX_STEPS):
@@ -54,18 +53,18 @@ class SquaredHingeSVM:
                     break
         return self.weights
 
-    def _objective(self, used: NDArray[np.bool_], weights: Floats, margins: Floats) -> float:
+    def _objective(self, used: Flags, weights: Floats, margins: Floats) -> float:
         slack = np.maximum(1 - margins[used], 0)
         return weights @ weights / 2 + self._C * (slack @ slack)
 
-    def _newton_step(self, used: NDArray[np.bool_]) -> None:
+    def _newton_step(self, used: Flags) -> None:
         active = used & (self._margins < 1)
         for rows, sign in ((active & ~self._in_hessian, 1), (self._in_hessian & ~active, -1)):
             for gram in self._over(np.flatnonzero(rows), self._gram_of):
                 self._gram += sign * gram
         self._in_hessian = active
 
-        def pull(rows: NDArray[np.intp]) -> Floats:
+        def pull(rows: Indices) -> Floats:
             residuals = self._labels[rows] * (1 - self._margins[rows])
             return np.append(residuals.astype(np.float32) @ self._mapped(rows), residuals.sum())
 
@@ -75,7 +74,7 @@ class SquaredHingeSVM:
         hessian[np.diag_indices_from(hessian)] += 1 + 4e-6 * self._C * len(used)
         step = linalg.cho_solve(linalg.cho_factor(hessian, check_finite=False), descent)
 
-        def project(rows: NDArray[np.intp]) -> Floats:
+        def project(rows: Indices) -> Floats:
             return self._mapped(rows) @ step[:-1].astype(np.float32) + step[-1]
 
         change = np.concatenate(list(self._over(np.arange(len(used)), project))) * self._labels
@@ -86,13 +85,13 @@ class SquaredHingeSVM:
         self.weights = self.weights + length * step
         self._margins += length * change
 
-    def _gram_of(self, rows: NDArray[np.intp]) -> NDArray[np.float32]:
+    def _gram_of(self, rows: Indices) -> Singles:
         mapped = np.column_stack([self._mapped(rows), np.ones(len(rows), np.float32)])
         return mapped.T @ mapped
 
-    def _mapped(self, rows: NDArray[np.intp]) -> NDArray[np.float32]:
+    def _mapped(self, rows: Indices) -> Singles:
         return self._map.transform(self._descriptors[rows])
 
-    def _over(self, rows: NDArray[np.intp], function: Callable[[NDArray[np.intp]], Any]) -> Any:
+    def _over(self, rows: Indices, function: Callable[[Indices], Any]) -> Any:
         chunks = [rows[first : first + _CHUNK] for first in range(0, len(rows), _CHUNK)]
         return self._run.map(function, chunks, local=True)

@@ -4,14 +4,14 @@ import numpy as np
 from scipy import fft, ndimage, special
 from skimage.feature import canny
 
-from .._checks import check_float
-from .._execution import Progress
-from .._types import Floats
-from ..data import Stimulus
+from ..._checks import check_float
+from ..._execution import Progress
+from ..._types import Floats
+from ...data import Stimulus
+from .._calibration import CELL
+from .._grid import Grid, resample, stretch
+from .._prediction import MapPrediction
 from ._calibrated import CalibratedPredictor
-from ._calibration import CELL
-from ._grid import Grid, resample, stretch
-from ._prediction import MapPrediction
 
 _PIXELS_PER_CELL = 6
 _N_ORIENTATIONS = 8
@@ -34,12 +34,27 @@ class Renninger(CalibratedPredictor):
     Parameters
     ----------
     slope : float
+        Degrees of pooling radius for each degree of eccentricity.
     edge_scale : float
         Canny's σ, in degrees.
     edge_threshold : float
         The quantile of the gradient at which an edge starts.
-    n_jobs, progress
-        As for the other predictors.
+    n_jobs : int, optional
+        Threads; by default every usable core. Results do not depend on it.
+    progress : bool or callable
+        Show bars, or call `progress(description, done, total)`.
+
+    References
+    ----------
+    Renninger, L. W., Coughlan, J., Verghese, P., & Malik, J. (2004). An information maximization
+    model of eye movements. Advances in Neural Information Processing Systems 17.
+
+    Examples
+    --------
+    >>> data = sp.datasets.simulated_study(2).select(task="detail", split="test")
+    >>> model = Renninger().fit(data)
+    >>> model.predict(data.stimuli["astronaut.png"]).sample(2, 5).lengths.tolist()
+    [5, 5]
     """
 
     kind = "renninger"

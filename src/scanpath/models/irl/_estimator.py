@@ -5,17 +5,17 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from .._checks import RandomState, check_array, check_float, check_int, fixed_seed
-from .._errors import InputError
-from .._execution import Execution, Progress
-from .._types import Floats
-from ..data import GazeData, Stimulus, only_stimulus
-from ._descriptors import N_FEATURES, Descriptors
-from ._detector import HOGDetector
-from ._grid import Grid
-from ._irl_prediction import IRLPrediction
-from ._irl_training import Example, Fit, fit_weights
-from ._predictor import Arrays, Predictor
+from ..._checks import RandomState, check_array, check_float, check_int, fixed_seed
+from ..._errors import InputError
+from ..._execution import Execution, Progress
+from ..._types import Floats, Singles
+from ...data import GazeData, Stimulus, only_stimulus
+from .._descriptors import N_FEATURES, Descriptors
+from .._grid import Grid
+from .._predictor import Arrays, Predictor
+from ..detector import HOGDetector
+from ._prediction import IRLPrediction
+from ._training import Example, Fit, fit_weights
 from ._vocabulary import chains, encode, learn_vocabulary
 
 MAX_ACTIONS = 5000
@@ -42,7 +42,7 @@ class MaxEntIRL(Predictor):
     Parameters
     ----------
     cell_size : float
-        In degrees. 0.5 trains three times as fast and predicts slightly less well.
+        A side, in degrees. 0.5 trains three times as fast and predicts slightly less well.
     n_actions : int
         Clusters of saccades; those that round to the same step merge.
     n_components : int
@@ -59,8 +59,9 @@ class MaxEntIRL(Predictor):
     tol : float
         Stop when iterations gain less than this, in nats per saccade.
     random_state : int, numpy.random.Generator or None
+        Makes the random choices repeatable.
     n_jobs : int, optional
-        By default every usable core. Results do not depend on it.
+        Threads; by default every usable core. Results do not depend on it.
     progress : bool or callable
         Show bars, or call `progress(description, done, total)`.
 
@@ -69,8 +70,27 @@ class MaxEntIRL(Predictor):
     actions_ : (n_actions, 2) array of int
         Steps `(dx, dy)` in cells, shared by the tasks.
     weights_ : (n_tasks, n_actions, n_features) array
+        The reward of an action is its weights times the features of the cell that it leaves.
     horizons_, n_iter_ : (n_tasks,) array of int
+        The saccades in a plan, and the iterations that training took.
     detector_ : HOGDetector or None
+        The one whose output is a feature.
+
+    References
+    ----------
+    Mathe, S., & Sminchisescu, C. (2013). Action from still image dataset and inverse optimal
+    control to learn task specific visual scanpaths. Advances in Neural Information Processing
+    Systems 26, 1923-1931.
+
+    Ziebart, B. D., Maas, A., Bagnell, J. A., & Dey, A. K. (2008). Maximum entropy inverse
+    reinforcement learning. AAAI Conference on Artificial Intelligence, 1433-1438.
+
+    Examples
+    --------
+    >>> data = sp.datasets.simulated_study(2).select(task="detail", split="test")
+    >>> model = MaxEntIRL(cell_size=1, n_actions=20, max_iter=5).fit(data)
+    >>> model.predict(data.stimuli["astronaut.png"]).sample(2, 5).lengths.tolist()
+    [5, 5]
     """
 
     kind = "irl"
@@ -169,7 +189,7 @@ class MaxEntIRL(Predictor):
         projection = (axes / np.sqrt(np.maximum(variances, 1e-3)))[:, ::-1][:, : self.n_components]
         self.projection_ = np.vstack([projection, -means @ projection]).astype(np.float32)
 
-    def _features(self, stimulus: Stimulus, task: int, n_jobs: int | None) -> NDArray[np.float32]:
+    def _features(self, stimulus: Stimulus, task: int, n_jobs: int | None) -> Singles:
         """(rows, columns, n_features): a constant, the detector's output, then the components."""
         grid = self._grid(stimulus)
         if self.detector_ is None:

@@ -6,9 +6,9 @@ import numpy as np
 from scipy.spatial import KDTree
 from threadpoolctl import threadpool_limits
 
-from .._types import Floats, Indices
-from ..data import Sequences
-from ._grid import Grid
+from ..._types import Floats, Indices
+from ...data import Sequences
+from .._grid import Grid
 
 _MOST_SACCADES = 50_000
 _CELL_VARIANCE = 1 / 12  # of a position within its cell

@@ -8,8 +8,9 @@ from numpy.typing import NDArray
 from PIL import Image, ImageFilter
 from scipy import fft, ndimage
 
-from ._grid import stretch
-from ._itti_koch import Plane, conspicuities
+from ..._types import Bytes, Singles
+from .._grid import stretch
+from ._itti_koch import conspicuities
 
 SIDE = 200
 N_CHANNELS = 31
@@ -18,7 +19,7 @@ _FACE_SEARCH_SIDE = 512
 _local = threading.local()
 
 
-def channels(pixels: NDArray[np.uint8]) -> Plane:
+def channels(pixels: Bytes) -> Singles:
     """(N_CHANNELS, SIDE, SIDE). All but the faces and the centre are standardised per image."""
     image = Image.fromarray(pixels)
     small = image.resize(_SHAPE, Image.Resampling.BILINEAR)
@@ -43,7 +44,7 @@ def channels(pixels: NDArray[np.uint8]) -> Plane:
     return np.concatenate([planes, [_faces(image), center]], dtype=np.float32)
 
 
-def _subband_energies(grey: Plane) -> Plane:
+def _subband_energies(grey: Singles) -> Singles:
     """A steerable pyramid's local energy: four orientations at three scales, and the high pass."""
     padded = np.pad(grey, 20, "reflect")
     fy, fx = np.meshgrid(*[fft.fftfreq(len(padded))] * 2, indexing="ij")
@@ -57,7 +58,7 @@ def _subband_energies(grey: Plane) -> Plane:
     return np.sqrt(ndimage.uniform_filter(np.abs(responses[:, 20:-20, 20:-20]), (1, 5, 5)).clip(0))
 
 
-def _rarity(energies: Plane) -> Plane:
+def _rarity(energies: Singles) -> Singles:
     """After Torralba: how unlikely the energies are under a Gaussian fitted to the image."""
     rows = energies.reshape(len(energies), -1).astype(np.float64)
     rows -= rows.mean(axis=1, keepdims=True)
@@ -69,14 +70,14 @@ def _surprise(codes: NDArray[Any]) -> NDArray[Any]:
     return -np.log(np.bincount(codes.ravel())[codes])
 
 
-def _color_surprise(image: Image.Image, side: int) -> Plane:
+def _color_surprise(image: Image.Image, side: int) -> Singles:
     """From a 3-D histogram. A median of fixed size on a smaller image stands for a wider one."""
     smaller = image.resize((side, side), Image.Resampling.BOX)
     colors = np.asarray(smaller if side == SIDE else smaller.filter(ImageFilter.MedianFilter(3)))
     return stretch(_surprise(colors // 26 @ np.array([100, 10, 1])), _SHAPE)
 
 
-def _horizon(energies: Plane) -> NDArray[Any]:
+def _horizon(energies: Singles) -> NDArray[Any]:
     """A band around the row with the most horizontal structure, with a pull to the middle."""
     rows = np.arange(SIDE) - SIDE / 2
     strength = ndimage.gaussian_filter1d(energies[[2, 6, 10]].mean(axis=(0, 2)), SIDE / 20)
@@ -84,7 +85,7 @@ def _horizon(energies: Plane) -> NDArray[Any]:
     return np.broadcast_to(np.exp(-0.5 * ((rows - horizon) / (SIDE / 6)) ** 2)[:, None], _SHAPE)
 
 
-def _faces(image: Image.Image) -> Plane:
+def _faces(image: Image.Image) -> Singles:
     """1 inside the boxes that scikit-image's frontal-face cascade finds."""
     from skimage import data, feature
 

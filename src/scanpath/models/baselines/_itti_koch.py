@@ -6,14 +6,13 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import ndimage
 
-from .._checks import check_float
-from .._execution import Progress
-from ..data import Stimulus
+from ..._checks import check_float
+from ..._execution import Progress
+from ..._types import Bytes, Singles
+from ...data import Stimulus
+from .._grid import resample, stretch
+from .._winner import MEMORY, PROXIMITY, RADIUS, WinnerTakeAll
 from ._calibrated import CalibratedPredictor
-from ._grid import resample, stretch
-from ._winner import MEMORY, PROXIMITY, RADIUS, WinnerTakeAll
-
-Plane = NDArray[np.float32]
 
 _PAIRS = [(center, center + delta) for center in (2, 3, 4) for delta in (3, 4)]
 _OUTPUT_LEVEL = 4
@@ -32,10 +31,28 @@ class IttiKoch(CalibratedPredictor):
     ----------
     resolution : float
         Pixels per degree at the pyramids' base.
-    radius, memory, proximity
-        As for `WinnerTakeAll`.
-    n_jobs, progress
-        As for the other predictors.
+    radius : float
+        Of the disc that is inhibited around a fixation, in degrees.
+    memory : int
+        How many fixations the inhibition lasts.
+    proximity : float
+        A place's weight falls by a factor of e over so many degrees from the current fixation.
+    n_jobs : int, optional
+        Threads; by default every usable core. Results do not depend on it.
+    progress : bool or callable
+        Show bars, or call `progress(description, done, total)`.
+
+    References
+    ----------
+    Itti, L., Koch, C., & Niebur, E. (1998). A model of saliency-based visual attention for rapid
+    scene analysis. IEEE Transactions on Pattern Analysis and Machine Intelligence, 20, 1254-1259.
+
+    Examples
+    --------
+    >>> data = sp.datasets.simulated_study(2).select(task="detail", split="test")
+    >>> model = IttiKoch(resolution=20).fit(data)
+    >>> model.predict(data.stimuli["astronaut.png"]).sample(2, 5).lengths.tolist()
+    [5, 5]
     """
 
     kind = "itti_koch"
@@ -57,7 +74,7 @@ class IttiKoch(CalibratedPredictor):
         self.n_jobs = n_jobs
         self.progress = progress
 
-    def _scores(self, stimulus: Stimulus, task: int) -> Plane:
+    def _scores(self, stimulus: Stimulus, task: int) -> Singles:
         image = resample(stimulus, min(check_float("resolution", self.resolution), 64))
         return conspicuities(image).mean(axis=0)
 
@@ -67,7 +84,7 @@ class IttiKoch(CalibratedPredictor):
         return WinnerTakeAll(weights, stimulus, self.tasks_[task], **attention)
 
 
-def conspicuities(image: NDArray[np.uint8]) -> Plane:
+def conspicuities(image: Bytes) -> Singles:
     """(3, rows, columns) normalised maps of intensity, colour and orientation."""
     # In strips, since a long page has tens of millions of pixels at this resolution.
     strips = [slice(row, row + _STRIP) for row in range(0, len(image), _STRIP)]
@@ -81,7 +98,7 @@ def conspicuities(image: NDArray[np.uint8]) -> Plane:
     intensities = _pyramid(intensity)
     shape = intensities[_OUTPUT_LEVEL].shape
 
-    def across_scales(levels: dict[int, Plane]) -> Plane:
+    def across_scales(levels: dict[int, Singles]) -> Singles:
         contrasts = (np.abs(levels[c] - stretch(levels[s], levels[c].shape)) for c, s in _PAIRS)
         return np.sum([stretch(_normalize(contrast), shape) for contrast in contrasts], axis=0)
 
@@ -94,11 +111,11 @@ def conspicuities(image: NDArray[np.uint8]) -> Plane:
     return np.array([_normalize(channel) for channel in channels])
 
 
-def _planes(image: NDArray[np.uint8]) -> Plane:
+def _planes(image: Bytes) -> Singles:
     return np.moveaxis(image, 2, 0).astype(np.float32, order="C") / np.float32(255)
 
 
-def _opponents(rgb: Plane, intensity: Plane, dark: float) -> tuple[Plane, Plane]:
+def _opponents(rgb: Singles, intensity: Singles, dark: float) -> tuple[Singles, Singles]:
     """Red less green, and blue less yellow."""
     # Hue is separated from brightness, and cannot be seen in the dark.
     r, g, b = rgb * np.where(intensity > dark, 1 / np.maximum(intensity, 1e-6), 0)
@@ -108,7 +125,7 @@ def _opponents(rgb: Plane, intensity: Plane, dark: float) -> tuple[Plane, Plane]
     return red - green, blue - yellow
 
 
-def _pyramid(plane: Plane) -> dict[int, Plane]:
+def _pyramid(plane: Singles) -> dict[int, Singles]:
     """Levels 2 to 8."""
     levels = {}
     for level in range(1, 9):
@@ -119,7 +136,7 @@ def _pyramid(plane: Plane) -> dict[int, Plane]:
     return levels
 
 
-def _gabor(plane: Plane, angle: float) -> Plane:
+def _gabor(plane: Singles, angle: float) -> Singles:
     """The energy of a filter with a period of 7 pixels, which ignores the mean."""
     offsets = np.arange(-4, 5)
     envelope = np.exp(-0.5 * (offsets / 2.3) ** 2)
@@ -133,7 +150,7 @@ def _gabor(plane: Plane, angle: float) -> Plane:
     return np.abs(filtered(*waves) - np.prod(np.sum(waves, axis=1)) * filtered(envelope, envelope))
 
 
-def _normalize(plane: Plane) -> Plane:
+def _normalize(plane: Singles) -> Singles:
     """Promote a map with one strong peak over one with many alike."""
     plane = plane - plane.min()
     plane = plane / plane.max() if plane.max() > 1e-5 else plane * 0

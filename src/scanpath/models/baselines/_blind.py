@@ -5,13 +5,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from .._checks import check_array, check_float
-from .._errors import InputError
-from .._execution import Execution, Progress
-from .._types import Floats
-from ..data import GazeData, Stimulus, only_stimulus
-from ._prediction import MapPrediction
-from ._predictor import Arrays, Predictor
+from ..._checks import check_array, check_float
+from ..._errors import InputError
+from ..._execution import Execution, Progress
+from ..._types import Floats
+from ...data import GazeData, ImageRecord, Stimulus, only_stimulus
+from .._prediction import MapPrediction
+from .._predictor import Arrays, Predictor
 
 _BINS = 128
 # With few images, the fixations show those images more than a bias.
@@ -19,45 +19,66 @@ _ENOUGH_IMAGES = 100
 _UNIFORM_IMAGES = 2
 
 
-class _Blind(Predictor):
-    needs_images = False
+class Uniform(Predictor):
+    """Every pixel alike. Its samples are the paper's random scanpaths.
 
-    def __init__(self, *, n_jobs: int | None = None, progress: Progress = False) -> None:
-        self.n_jobs = n_jobs
-        self.progress = progress
+    Parameters
+    ----------
+    n_jobs : int, optional
+        Threads; by default every usable core. Results do not depend on it.
+    progress : bool or callable
+        Show bars, or call `progress(description, done, total)`.
 
-
-class Uniform(_Blind):
-    """Every pixel alike. Its samples are the paper's random scanpaths."""
+    Examples
+    --------
+    >>> data = sp.datasets.simulated_groups((3, 3), n_stimuli=4)
+    >>> abs(Uniform().fit(data).score(data)) < 1e-9
+    True
+    """
 
     kind = "uniform"
+    needs_images = False
 
     def _fit(self, tasks: list[list[GazeData]], run: Execution) -> None:
         """There is nothing to learn but the tasks' names, and no image counts as seen."""
-        self.training_images_ = type(self.training_images_)()
+        self.training_images_ = ImageRecord()
 
     def _predict(self, stimulus: Stimulus, task: int) -> MapPrediction:
         return MapPrediction(np.ones(stimulus.size[::-1]), stimulus, self.tasks_[task])
 
-    def _arrays(self) -> Arrays:
-        return {}
 
-    def _restore(self, arrays: Arrays, n_tasks: int) -> None:
-        """Nothing was saved."""
-
-
-class CenterDistance(_Blind):
+class CenterDistance(Predictor):
     """The paper's central bias: in inverse proportion to the distance from the centre.
 
     The paper does not say how it avoids dividing by zero. We add an offset, chosen by likelihood.
+
+    Parameters
+    ----------
+    n_jobs : int, optional
+        Threads; by default every usable core. Results do not depend on it.
+    progress : bool or callable
+        Show bars, or call `progress(description, done, total)`.
 
     Attributes
     ----------
     offsets_ : (n_tasks,) array
         In units of the image's diagonal.
+
+    References
+    ----------
+    Mathe, S., & Sminchisescu, C. (2013). Action from still image dataset and inverse optimal
+    control to learn task specific visual scanpaths. Advances in Neural Information Processing
+    Systems 26, 1923-1931.
+
+    Examples
+    --------
+    >>> data = sp.datasets.simulated_groups((3, 3), n_stimuli=4)
+    >>> CenterDistance().fit(data).offsets_.shape
+    (2,)
     """
 
     kind = "center_distance"
+    needs_images = False
 
     def _fit(self, tasks: list[list[GazeData]], run: Execution) -> None:
         offsets = np.geomspace(0.002, 0.5, 25)
@@ -71,7 +92,8 @@ class CenterDistance(_Blind):
             )
             return np.log(seen / anywhere.mean(axis=0)).sum(axis=0)
 
-        self.offsets_ = offsets[[np.argmax(sum(map(likelihoods, views))) for views in tasks]]
+        best = [np.argmax(sum(run.map(likelihoods, views, "Fitting offsets"))) for views in tasks]
+        self.offsets_ = offsets[best]
 
     def _predict(self, stimulus: Stimulus, task: int) -> MapPrediction:
         y, x = np.ogrid[: stimulus.height, : stimulus.width]
@@ -91,7 +113,7 @@ def _distances(stimulus: Stimulus, x: NDArray[Any], y: NDArray[Any]) -> Floats:
     return np.sqrt(squares) / np.hypot(*stimulus.size)
 
 
-class CenterBias(_Blind):
+class CenterBias(Predictor):
     """The density of all training fixations, in proportion to the image's width and height.
 
     Parameters
@@ -99,16 +121,27 @@ class CenterBias(_Blind):
     bandwidth : float
         The standard deviation of the Gaussian that smooths them, in degrees. With under 100 images
         it is widened, and two images' worth of a uniform density is always mixed in.
-    n_jobs, progress
-        As for the other predictors.
+    n_jobs : int, optional
+        Threads; by default every usable core. Results do not depend on it.
+    progress : bool or callable
+        Show bars, or call `progress(description, done, total)`.
 
     Attributes
     ----------
     counts_ : (n_tasks, 128, 128) array
+        The training fixations in each part of the image.
     n_images_ : (n_tasks,) array
+        The number of images that they came from.
+
+    Examples
+    --------
+    >>> data = sp.datasets.simulated_groups((3, 3), n_stimuli=4)
+    >>> CenterBias().fit(data).score(data) > 0
+    True
     """
 
     kind = "center_bias"
+    needs_images = False
 
     def __init__(
         self, *, bandwidth: float = 1.0, n_jobs: int | None = None, progress: Progress = False

@@ -13,7 +13,7 @@ from PIL import Image
 
 from ..._checks import check_choice, check_int, optional_import
 from ..._errors import InputError
-from ..._types import Singles
+from ..._types import Bytes, Singles
 from ...data import load_image
 from ._classic import classic_features
 
@@ -51,6 +51,11 @@ class DeepFeatures:
     normalization : {"own", "imagenet"}
         The mean and spread that colours are scaled by: those in the backbone's
         `preprocessor_config.json`, or ImageNet's. Trained weights keep the one they learned with.
+
+    References
+    ----------
+    Oquab, M., et al. (2024). DINOv2: learning robust visual features without supervision.
+    Transactions on Machine Learning Research. This is the default backbone.
     """
 
     backbone: str = DEFAULT_BACKBONE
@@ -65,7 +70,7 @@ class DeepFeatures:
             tokens = self._tokens(pixels)
         return [tokens, *classic_features(pixels, pixels_per_degree)]
 
-    def _tokens(self, pixels: NDArray[np.uint8]) -> Singles:
+    def _tokens(self, pixels: Bytes) -> Singles:
         dtype = check_choice("dtype", self.dtype, ("float32", "bfloat16"))
         model = _load(str(self.backbone), str(self.device))
         import torch

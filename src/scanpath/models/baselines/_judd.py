@@ -6,17 +6,17 @@ import numpy as np
 from numpy.typing import NDArray
 from sklearn.svm import LinearSVC
 
-from .._checks import RandomState, check_array, check_float, check_int, fixed_seed
-from .._errors import InputError
-from .._execution import Execution, Progress
-from .._types import Floats
-from ..data import GazeData, Stimulus, only_stimulus, smooth_counts
+from ..._checks import RandomState, check_array, check_float, check_int, fixed_seed
+from ..._errors import InputError
+from ..._execution import Execution, Progress
+from ..._types import Floats, Singles
+from ...data import GazeData, Stimulus, only_stimulus, smooth_counts
+from .._calibration import CELL
+from .._grid import Grid
+from .._prediction import MapPrediction
+from .._predictor import Arrays
 from ._calibrated import CalibratedPredictor
-from ._calibration import CELL
-from ._grid import Grid
 from ._judd_features import N_CHANNELS, channels
-from ._prediction import MapPrediction
-from ._predictor import Arrays
 
 
 class Judd(CalibratedPredictor):
@@ -35,16 +35,33 @@ class Judd(CalibratedPredictor):
     C : float
         The SVM's cost of errors.
     n_examples : int
-        Of each class, per image.
+        Training places of each class, per image.
     top, bottom : float
         Positives come from this share of the image with the highest human density, and negatives
         from that with the lowest. The paper has 0.2 and 0.7.
-    random_state, n_jobs, progress
-        As for the other predictors.
+    random_state : int, numpy.random.Generator or None
+        Makes the random choices repeatable.
+    n_jobs : int, optional
+        Threads; by default every usable core. Results do not depend on it.
+    progress : bool or callable
+        Show bars, or call `progress(description, done, total)`.
 
     Attributes
     ----------
     weights_ : (n_tasks, 31) array
+        The weight of each channel.
+
+    References
+    ----------
+    Judd, T., Ehinger, K., Durand, F., & Torralba, A. (2009). Learning to predict where humans
+    look. IEEE International Conference on Computer Vision, 2106-2113.
+
+    Examples
+    --------
+    >>> data = sp.datasets.simulated_study(2).select(task="detail", split="test")
+    >>> model = Judd().fit(data)
+    >>> model.predict(data.stimuli["astronaut.png"]).saliency.shape
+    (480, 480)
     """
 
     kind = "judd"
@@ -79,7 +96,7 @@ class Judd(CalibratedPredictor):
             np.random.default_rng(fixed_seed(self.random_state)),
         )
 
-        def examples(view: GazeData) -> NDArray[np.float32]:
+        def examples(view: GazeData) -> Singles:
             stimulus = only_stimulus(view)
             centers = Grid.over(stimulus, CELL).centers()
             xs, ys, sigma = centers[0, :, 0], centers[:, 0, 1], stimulus.pixels_per_degree
@@ -116,7 +133,7 @@ class Judd(CalibratedPredictor):
         self.weights_ = check_array("channel_weights", arrays["channel_weights"], shape)
 
 
-def _cell_channels(stimulus: Stimulus) -> NDArray[np.float32]:
+def _cell_channels(stimulus: Stimulus) -> Singles:
     grid = Grid.over(stimulus, CELL)
     return np.dstack([grid.gather(plane) for plane in channels(stimulus.load_image())]).astype(
         np.float32

@@ -7,16 +7,16 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.spatial import KDTree
 
-from .._checks import RandomState, check_array, check_float, check_int, fixed_seed
-from .._execution import Execution, Progress
-from .._types import Floats
-from ..data import GazeData, Stimulus, only_stimulus
-from ..features import Chi2Map
-from ._calibration import CELL, Calibration, calibrate, from_arrays, to_arrays
-from ._descriptors import N_FEATURES, Descriptors
-from ._grid import Grid
-from ._prediction import MapPrediction
-from ._predictor import Arrays, Predictor
+from ..._checks import RandomState, check_array, check_float, check_int, fixed_seed
+from ..._execution import Execution, Progress
+from ..._types import Floats, Indices, Singles
+from ...data import GazeData, Stimulus, only_stimulus
+from ...features import Chi2Map
+from .._calibration import CELL, Calibration, calibrate, from_arrays, to_arrays
+from .._descriptors import N_FEATURES, Descriptors
+from .._grid import Grid
+from .._prediction import MapPrediction
+from .._predictor import Arrays, Predictor
 from ._svm import SquaredHingeSVM
 
 _CANDIDATES_PER_NEGATIVE = 20
@@ -44,14 +44,29 @@ class HOGDetector(Predictor):
     max_examples : int
         Per task. Larger studies are sampled evenly over their images; each takes 2 kB.
     random_state : int, numpy.random.Generator or None
+        Makes the random choices repeatable.
     n_jobs : int, optional
-        By default every usable core. Results do not depend on it.
+        Threads; by default every usable core. Results do not depend on it.
     progress : bool or callable
         Show bars, or call `progress(description, done, total)`.
 
     Attributes
     ----------
     weights_ : (n_tasks, n_terms * 513) array
+        The SVM's weights.
+
+    References
+    ----------
+    Mathe, S., & Sminchisescu, C. (2013). Action from still image dataset and inverse optimal
+    control to learn task specific visual scanpaths. Advances in Neural Information Processing
+    Systems 26, 1923-1931.
+
+    Examples
+    --------
+    >>> data = sp.datasets.simulated_study(2).select(task="detail", split="test")
+    >>> model = HOGDetector().fit(data)
+    >>> model.predict(data.stimuli["astronaut.png"]).saliency.shape
+    (480, 480)
     """
 
     kind = "detector"
@@ -114,14 +129,14 @@ class HOGDetector(Predictor):
 
     def _examples(
         self, views: list[GazeData], seed: int, run: Execution
-    ) -> tuple[NDArray[np.float32], Floats, NDArray[np.intp]]:
+    ) -> tuple[Singles, Floats, Indices]:
         """Descriptors, labels of ±1, and the number of each example's view."""
         fixations = [view.sequences().points for view in views]
         available = np.array([len(points) for points in fixations])
         share = min(1, self.max_examples / 2 / available.sum())
         counts = np.maximum(available * share, 1).astype(np.intp)
 
-        def describe(index: int) -> NDArray[np.float32]:
+        def describe(index: int) -> Singles:
             rng, stimulus = np.random.default_rng([seed, index]), only_stimulus(views[index])
             positives = rng.choice(fixations[index], counts[index], replace=False)
             negatives = self._negatives(stimulus, fixations[index], counts[index], rng)

@@ -26,7 +26,7 @@ from ._outside import ForeignPrediction, PredictedScanpaths, SaliencyMaps, read_
 UNIFORM, CENTER_BIAS, HUMAN = REFERENCES = ("uniform", "center_bias", "other_observers")
 
 
-class Entrant:
+class NamedModel:
     """A model under its name. `predict` gives a Prediction, or GazeData for given scanpaths."""
 
     def __init__(self, name: str, model: Any, data: GazeData, task: str | None) -> None:
@@ -40,13 +40,15 @@ class Entrant:
             try:
                 self._scanpaths = self.model.read(list(data.stimuli.values()))
             except InputError as error:
-                raise InputError(f"The scanpaths of {name} cannot be read. {error}") from error
+                raise InputError(
+                    f"The scanpaths of {name} cannot be read. " + error.message
+                ) from error
             self._names = match_names(names, self._scanpaths.stimuli)
             given = {key for key, _ in self._scanpaths.groups("stimulus", "task")}
             covered = set(self._names) - {
                 stimulus
                 for (stimulus, own), _ in data.groups("stimulus", "task")
-                if self._scanpaths.tasks[1:]
+                if len(self._scanpaths.tasks) > 1
                 and (self._names.get(stimulus), task or own) not in given
             }
         elif self.needs_images:
@@ -81,7 +83,7 @@ class Entrant:
         inherits = refitted or self.needs_fit
         return self.model._inherited_images() if inherits else self.model.training_images_
 
-    def fitted(self, data: GazeData, checkpoint: Checkpoint | None, run: Execution) -> "Entrant":
+    def fitted(self, data: GazeData, checkpoint: Checkpoint | None, run: Execution) -> "NamedModel":
         """A copy that has learned from `data` alone."""
         model = clone(self.model, safe=False)
         if isinstance(model, Predictor):
@@ -101,7 +103,7 @@ class Entrant:
                 read_map(self._maps[own_task][stimulus.name], stimulus), stimulus, task
             )
         if isinstance(model, PredictedScanpaths):
-            chosen = task if self._scanpaths.tasks[1:] else None
+            chosen = task if len(self._scanpaths.tasks) > 1 else None
             given = self._scanpaths.select(stimulus=self._names[stimulus.name], task=chosen)
             paths = given.paths(durations=True)
             return GazeData.from_paths(paths, stimulus, first_fixation=given.first_fixation)

@@ -1,14 +1,13 @@
 """Fixation durations: log-normal, about a linear function of the place and the saccade to it."""
 
 import numpy as np
-from numpy.typing import NDArray
 
-from ..._types import Singles
+from ..._types import Floats, Singles
 from ._operators import CELL, tents
 from ._readout import N_HIDDEN, Readout
 from ._softmax import N_STEPS, Queries
 
-Doubles = NDArray[np.float64]
+Doubles = Floats
 
 _N_AMPLITUDES = 5
 # The weights, then the mean and the standard deviation of the logarithm.

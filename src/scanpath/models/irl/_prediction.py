@@ -3,15 +3,14 @@
 from functools import cached_property
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy import ndimage
 from scipy.special import ndtr, ndtri
 
-from .. import irl
-from .._types import Floats
-from ..data import Stimulus
-from ._grid import Grid
-from ._prediction import Prediction
+from ... import irl
+from ..._types import Floats, Indices, Singles
+from ...data import Stimulus
+from .._grid import Grid
+from .._prediction import Prediction
 
 # A place's worth shows only in the rewards of later steps, so some must always remain.
 LOOK_AHEAD = 2
@@ -27,7 +26,7 @@ class IRLPrediction(Prediction):
         stimulus: Stimulus,
         task: str,
         grid: Grid,
-        problem: tuple[Floats, NDArray[np.float32], NDArray[np.intp]],
+        problem: tuple[Floats, Singles, Indices],
         errors: Floats,
         horizon: int,
         n_jobs: int | None,
@@ -64,7 +63,7 @@ class IRLPrediction(Prediction):
         centers = self._landings(cell + self._steps[possible])
         return weights[possible], centers, self._sigmas[possible, None]
 
-    def _landings(self, cells: NDArray[np.intp]) -> Floats:
+    def _landings(self, cells: Indices) -> Floats:
         return np.minimum((cells + 0.5) * self._grid.cell, self.stimulus.size)
 
     def _bounds(self, centers: Floats, sigmas: Floats) -> tuple[Floats, Floats]:
@@ -83,7 +82,7 @@ class IRLPrediction(Prediction):
         across[across < 1e-30], down[down < 1e-30] = 0, 0
         return np.log(self._floored((down.T * weights) @ across))
 
-    def _log_likelihood(self, visited: Floats, steps: NDArray[np.intp]) -> Floats:
+    def _log_likelihood(self, visited: Floats, steps: Indices) -> Floats:
         probabilities = []
         for step in steps:
             weights, centers, sigmas = self._mixture(visited[step], int(step))
@@ -92,7 +91,7 @@ class IRLPrediction(Prediction):
             probabilities.append(weights @ (shares[:, 0] * shares[:, 1]))
         return np.log(self._floored(np.array(probabilities)))
 
-    def _draw_pixels(self, visited: Floats, rng: np.random.Generator) -> NDArray[np.intp]:
+    def _draw_pixels(self, visited: Floats, rng: np.random.Generator) -> Indices:
         cells = self._grid.cells_of(visited[:, -1])
         steps_to_go = self._steps_to_go(visited.shape[1] - 1)
         actions = self._policy.draw(cells, steps_to_go, random_state=rng)

@@ -5,11 +5,10 @@ from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from ..._checks import check_array
 from ..._errors import InputError
-from ..._types import Singles
+from ..._types import Bytes, Singles
 from ...data import Stimulus
 from .._grid import Grid
 from ._classic import classic_features
@@ -17,7 +16,7 @@ from ._deep import DeepFeatures
 from ._operators import CELL, grid_shape
 from ._readout import LEVELS, Features
 
-Extractor = Callable[[NDArray[np.uint8], float], Any]
+Extractor = Callable[[Bytes, float], Any]
 
 
 def resolve(features: Any) -> Extractor:

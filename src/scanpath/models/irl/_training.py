@@ -10,9 +10,9 @@ from numpy.typing import NDArray
 from scipy import optimize
 from scipy.spatial.distance import cdist
 
-from .. import irl
-from .._execution import Execution, Stored, interruptible
-from .._types import Floats
+from ... import irl
+from ..._execution import Execution, Stored, interruptible
+from ..._types import Floats, Indices, Singles
 from ._vocabulary import Demonstrations
 
 # The prior on a feature's weights, as standard deviations of three parts: one that all actions
@@ -24,7 +24,7 @@ _SHARDS = 256  # images are summed in at most this many fixed parts, whatever th
 
 
 class Example(NamedTuple):
-    features: NDArray[np.float32]  # (rows, columns, n_features); the first is constant
+    features: Singles  # (rows, columns, n_features); the first is constant
     demonstrations: Demonstrations
 
 
@@ -51,7 +51,7 @@ class Objective:
     def __init__(
         self,
         examples: Sequence[Stored[Example]],
-        steps: NDArray[np.intp],
+        steps: Indices,
         covariance: Floats,
         scales: Floats,
         run: Execution,
@@ -93,8 +93,8 @@ class Objective:
 
 
 def _expect(
-    weights: NDArray[np.float32],
-    steps: NDArray[np.intp],
+    weights: Singles,
+    steps: Indices,
     n_jobs: int | None,
     shard: Sequence[Stored[Example]],
 ) -> tuple[float, Floats]:
@@ -109,7 +109,7 @@ def _expect(
 
 def fit_weights(
     examples: Sequence[Stored[Example]],
-    steps: NDArray[np.intp],
+    steps: Indices,
     *,
     cell_size: float,
     scales: Floats,

@@ -4,10 +4,9 @@ from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from ... import _ext
-from ..._types import Indices, Singles
+from ..._types import Floats, Indices, Singles
 from ._readout import N_CONTEXT, N_HIDDEN, SALIENCY, Readout, Weights
 from ._tables import Geometry, Tables, table_numbers
 
@@ -83,9 +82,9 @@ class Softmax:
         *,
         gradients: Sequence[Singles] | None = None,
         densities: Singles | None = None,
-        uniforms: NDArray[np.float64] | None = None,
+        uniforms: Floats | None = None,
         drawn: Indices | None = None,
-    ) -> NDArray[np.float64]:
+    ) -> Floats:
         weights, values = self._weights, np.empty(len(queries.rows))
         if len(values):
             coefficients = (
@@ -97,7 +96,7 @@ class Softmax:
             )  # fmt: skip
         return values
 
-    def log_likelihoods(self, queries: Queries) -> NDArray[np.float64]:
+    def log_likelihoods(self, queries: Queries) -> Floats:
         """Of each target cell."""
         return self._run(queries, self._context(queries)[0])
 
@@ -107,7 +106,7 @@ class Softmax:
         self._run(queries, self._context(queries)[0], densities=densities)
         return densities[..., : self._columns]
 
-    def draw(self, queries: Queries, uniforms: NDArray[np.float64]) -> Indices:
+    def draw(self, queries: Queries, uniforms: Floats) -> Indices:
         """(m, 2) cells."""
         drawn = np.empty(len(uniforms), np.intp)
         self._run(queries, self._context(queries)[0], uniforms=uniforms, drawn=drawn)

@@ -6,12 +6,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from .._execution import Execution
-from .._types import Floats
-from ..data import GazeData, Stimulus, only_stimulus
-from ._calibration import CELL, calibrate, from_arrays, to_arrays
-from ._grid import Grid
-from ._predictor import Arrays, Predictor
+from ..._execution import Execution
+from ..._types import Floats
+from ...data import GazeData, Stimulus, only_stimulus
+from .._calibration import CELL, calibrate, from_arrays, to_arrays
+from .._grid import Grid
+from .._predictor import Arrays, Predictor
 
 _MOST_IMAGES = 100
 

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Self
 
@@ -10,10 +10,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..._checks import RandomState, check_array, check_choice, check_float, check_int, fixed_seed
-from ..._errors import InputError, warn
+from ..._errors import InputError, Option, warn
 from ..._execution import Execution, Progress, Stored
-from ..._types import Singles
+from ..._types import Floats, Indices, PathLike, Singles
 from ...data import GazeData, ImageRecord, Stimulus, only_stimulus
+from .._load import SHIPPED, read_predictor
 from .._predictor import Arrays, Predictor
 from . import _durations, _extraction, _tables, _training
 from ._deep import NORMALIZATIONS, PINNED, DeepFeatures, public_name
@@ -59,8 +60,9 @@ class GazePredictor(Predictor):
     device : str, optional
         A torch device for deep features.
     random_state : int, numpy.random.Generator or None
+        Makes the random choices repeatable.
     n_jobs : int, optional
-        By default every usable core. Results do not depend on it.
+        Threads; by default every usable core. Results do not depend on it.
     progress : bool or callable
         Show bars, or call `progress(description, done, total)`.
 
@@ -68,6 +70,13 @@ class GazePredictor(Predictor):
     ----------
     n_epochs_ : int
         The epoch whose weights were kept; 0 if none beat the starting ones.
+
+    Examples
+    --------
+    >>> data = sp.datasets.simulated_study(2).select(task="detail", split="test")
+    >>> model = GazePredictor(n_epochs=1).fit(data)
+    >>> model.predict(data.stimuli["astronaut.png"]).sample(2, 5).lengths.tolist()
+    [5, 5]
     """
 
     kind = "gaze"
@@ -79,7 +88,7 @@ class GazePredictor(Predictor):
         self,
         features: str | Extractor = "classic",
         *,
-        init: "str | os.PathLike[str] | GazePredictor | None" = "auto",
+        init: "PathLike | GazePredictor | None" = "auto",
         n_epochs: int | None = None,
         holdout: float = 0.15,
         mirror: bool = True,
@@ -103,12 +112,35 @@ class GazePredictor(Predictor):
         return type(self)(**self.get_params(deep=False))
 
     def preferences(self, task: str | None = None, *, span: float = 12) -> _tables.Preferences:
-        """What was learned about saccades of up to `span` degrees, and about returns."""
+        """Show what was learned about saccades, and about returns to earlier fixations.
+
+        Parameters
+        ----------
+        task : str, optional
+            Needed if the model holds several.
+        span : float
+            The longest saccade to cover, in degrees; at most 90.
+
+        Returns
+        -------
+        Preferences
+            Terms of the natural-log probability. `first` and `after_rightward` are squares of
+            saccades in cells of 0.5°, with no movement at the centre. `returns` is (lags, radii):
+            around each earlier fixation, at the distances `radii`, in degrees.
+        """
         weights = of_task(self.weights_, self._task_index(task))
         return _tables.preferences(weights, min(check_float("span", span), 90))
 
     def check_features(self, features: Any, name: str) -> None:
-        """Refuse features of another kind than these weights'. A backbone may have moved."""
+        """Refuse features of another kind than these weights'. A backbone may have moved.
+
+        Parameters
+        ----------
+        features : "classic", "deep", DeepFeatures or callable
+            Those that you mean to use with the weights.
+        name : str
+            What the error calls them.
+        """
         own = "custom" if self.features == "custom" else _extraction.identity(self._extractor())
         given = _extraction.identity(_extraction.resolve(features))
         kinds = [kind["n_patches"] if isinstance(kind, dict) else kind for kind in (own, given)]
@@ -117,6 +149,45 @@ class GazePredictor(Predictor):
                 f"{name} must be those that the weights were trained on, {own}; got {given}."
             )
 
+    def _with_features(
+        self, source: PathLike, backbone: PathLike | None, features: Any, device: str | None
+    ) -> Self:
+        if backbone is not None:
+            if features is not None:
+                raise InputError(
+                    "Pass either "
+                    + Option("backbone")
+                    + " or "
+                    + Option("features")
+                    + "; got both."
+                )
+            if not isinstance(self.features, DeepFeatures):
+                raise InputError(
+                    f"{source} has no deep features, so leave out " + Option("backbone") + "."
+                )
+            features = replace(self.features, backbone=os.fspath(backbone))
+        if features is not None:
+            self.check_features(features, "features")
+            self.set_params(features=features)
+        elif self.features == "custom":
+            # The command line cannot give a function, so this is not an Option.
+            raise InputError(
+                f"{source} was trained with a feature function, so it opens only in Python: "
+                "load_model(path, features=function)."
+            )
+        elif (name := self._unpinned_backbone()) is not None:
+            which = f"the backbone {name[:200]!r}" if name else "a backbone from a local folder"
+            raise InputError(
+                f"{source} was trained with {which}, which is opened only if you name it. If you "
+                "trust it, pass its name or folder as " + Option("backbone") + "."
+            )
+        return self.set_params(device=device)
+
+    def _unpinned_backbone(self) -> str | None:
+        if isinstance(self.features, DeepFeatures) and self.features.backbone not in PINNED:
+            return self.features.backbone
+        return None
+
     def _extractor(self) -> Extractor:
         extractor = _extraction.resolve(self.features)
         return _extraction.adjusted(
@@ -124,8 +195,6 @@ class GazePredictor(Predictor):
         )
 
     def _parent(self) -> "GazePredictor | None":
-        from .._load import read_predictor
-
         identity, parent = _extraction.identity(self._extractor()), self.init
         if isinstance(parent, str) and parent == "auto":
             deep = _extraction.identity(DeepFeatures())
@@ -161,7 +230,7 @@ class GazePredictor(Predictor):
         names = [sorted(stimuli)[i] for i in rng.permutation(len(stimuli))]
         n_held = (
             max(round(holdout * len(names)), 1)
-            if holdout and names[_FEWEST_TO_HOLD_OUT - 1 :]
+            if holdout and len(names) >= _FEWEST_TO_HOLD_OUT
             else 0
         )
         if parent is not None:  # what the parent has seen cannot tell when to stop
@@ -174,7 +243,7 @@ class GazePredictor(Predictor):
         elif self.init == "auto" and isinstance(self.features, DeepFeatures):
             warn(
                 "No shipped weights are known for this backbone, so training starts from nothing. "
-                'If it is a copy of the default one, set init to "deep".',
+                "If it is a copy of the default one, pass " + Option("init", "deep") + ".",
                 stacklevel=3,
             )
         held = set(names[:n_held])
@@ -258,7 +327,7 @@ class GazePredictor(Predictor):
     ) -> Singles | None:
         weights = of_task(self.weights_, task)
 
-        def describe(view: GazeData) -> NDArray[np.float64]:
+        def describe(view: GazeData) -> Floats:
             own = features[only_stimulus(view).name, False]
             queries, sequences = _example(view, task, own, False).queries, view.sequences()
             reached = sequences.follows()
@@ -336,8 +405,6 @@ class GazePredictor(Predictor):
 
 def _named(init: Any) -> str | None:
     """A parent's file may be gone when its child is opened, and would name a user's folders."""
-    from .._load import SHIPPED
-
     return init if isinstance(init, str) and init in ("auto", *SHIPPED) else None
 
 
@@ -354,7 +421,7 @@ class _Grids:
 def _example(view: GazeData, task: int, features: Features, mirrored: bool) -> Example:
     stimulus, imposed = only_stimulus(view), view.first_fixation == "imposed"
 
-    def cells(points: NDArray[np.float64]) -> NDArray[np.intp]:
+    def cells(points: Floats) -> Indices:
         points = np.where(stimulus.contains(points)[:, None], points, np.nan)
         if mirrored:
             points[:, 0] = stimulus.width - 1 - np.floor(points[:, 0])

@@ -4,9 +4,8 @@ from collections.abc import Mapping
 from functools import cached_property
 
 import numpy as np
-from numpy.typing import NDArray
 
-from ..._types import Indices, Singles
+from ..._types import Floats, Indices, Singles
 from ...data import Stimulus
 from .._prediction import Prediction
 from . import _durations
@@ -15,10 +14,8 @@ from ._readout import PRIORITY, SALIENCY, Features, Readout
 from ._softmax import Queries, Softmax
 from ._tables import geometry
 
-Doubles = NDArray[np.float64]
 
-
-def to_cells(points: Doubles, size: tuple[int, int], shape: tuple[int, int]) -> Indices:
+def to_cells(points: Floats, size: tuple[int, int], shape: tuple[int, int]) -> Indices:
     """The cell (x, y) of each point's pixel, or -1 for NaN."""
     cells = (np.floor(points) + 0.5) * shape[::-1] // size
     return np.nan_to_num(cells, nan=-1).astype(np.intp)
@@ -53,7 +50,7 @@ class GazePrediction(Prediction):
         )
 
     @cached_property
-    def saliency(self) -> Doubles:
+    def saliency(self) -> Floats:
         """From an output of its own, which is trained on fixations without their history."""
         logits = self._readout.planes[SALIENCY].astype(np.float64)
         weights = np.exp(np.maximum(logits - logits.max(), -50))
@@ -64,10 +61,10 @@ class GazePrediction(Prediction):
             @ across.T
         )
 
-    def _cells(self, points: Doubles) -> Indices:
+    def _cells(self, points: Floats) -> Indices:
         return to_cells(points, self.stimulus.size, self._shape)
 
-    def _log_density(self, visited: Doubles) -> Doubles:
+    def _log_density(self, visited: Floats) -> Floats:
         last = np.array([len(visited) - 1])
         queries = Queries.of(self._cells(visited), 0 * last, last, np.zeros((1, 2), np.intp))
         cells = self._softmax.log_densities(queries)[0] - np.log(
@@ -75,7 +72,7 @@ class GazePrediction(Prediction):
         )
         return cells.repeat(self._heights, axis=0).repeat(self._widths, axis=1)
 
-    def _log_likelihood(self, visited: Doubles, steps: Indices) -> Doubles:
+    def _log_likelihood(self, visited: Floats, steps: Indices) -> Floats:
         cells = self._cells(visited)
         x, y = cells[steps + 1].T
         values = self._softmax.log_likelihoods(
@@ -83,7 +80,7 @@ class GazePrediction(Prediction):
         )
         return values - np.log(self._heights[y] * self._widths[x])
 
-    def _draw_pixels(self, visited: Doubles, rng: np.random.Generator) -> Indices:
+    def _draw_pixels(self, visited: Floats, rng: np.random.Generator) -> Indices:
         n_paths, n_visited = visited.shape[:2]
         begins, cells = np.arange(n_paths) * n_visited, self._cells(visited.reshape(-1, 2))
         queries = Queries.of(cells, begins, begins + n_visited - 1, np.zeros((n_paths, 2), np.intp))
@@ -91,7 +88,7 @@ class GazePrediction(Prediction):
         sides = (self._widths, x), (self._heights, y)
         return np.column_stack([n.cumsum()[at] - 1 - rng.integers(n[at]) for n, at in sides])
 
-    def _fill(self, visited: Doubles, rng: np.random.Generator) -> Doubles:
+    def _fill(self, visited: Floats, rng: np.random.Generator) -> Floats:
         paths = super()._fill(visited, rng)
         if self._durations is None:
             return paths
