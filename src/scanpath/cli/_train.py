@@ -74,12 +74,14 @@ def train(
 
     A study with splits is trained on "train" and scored on "validation", unless --split is given.
     """
-    from .._checks import check_choice
+    from .._checks import listing
     from .._storage import Output
     from ..data import split_for_training
     from ..models import KINDS, DeepFeatures, GazePredictor
 
-    estimator = KINDS[check_choice("--model", model, KINDS)]()
+    if model not in KINDS:
+        raise InputError(f"--model must be one of {listing(KINDS, most=20)}; got {model!r}.")
+    estimator = KINDS[model]()
     if backbone is not None and features not in (None, "deep"):
         raise InputError(f"--backbone needs --features deep; got {features!r}.")
     given = {

@@ -1,6 +1,5 @@
 """Models that predict where people will look in a new image, with the rivals and baselines."""
 
-# To add a predictor, import it here: `from ._mine import Mine as Mine`. See `Predictor`.
 from ._grid import stretch as stretch
 from ._load import (
     KINDS as KINDS,
@@ -13,6 +12,13 @@ from ._load import (
 from ._prediction import MapPrediction, Prediction, log_likelihoods as log_likelihoods
 from ._predictor import Predictor
 from ._winner import WinnerTakeAll
+
+# The predictors, in the order that messages list them. To add one, import it here, as in
+# `from ._mine import Mine as Mine`. `Predictor` says what its file must hold.
+# isort: off
+from .gaze import DeepFeatures, GazePredictor, classic_features
+from .detector import HOGDetector
+from .irl import MaxEntIRL
 from .baselines import (
     BANDWIDTH as BANDWIDTH,
     CENTER_SHARE as CENTER_SHARE,
@@ -27,9 +33,7 @@ from .baselines import (
     mix as mix,
     smooth_places as smooth_places,
 )
-from .detector import HOGDetector
-from .gaze import DeepFeatures, GazePredictor, classic_features
-from .irl import MaxEntIRL
+# isort: on
 
 __all__ = [
     "CenterBias",
