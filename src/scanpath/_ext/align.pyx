@@ -149,9 +149,11 @@ cdef bint fill_tile(const Matrix* matrix, Py_ssize_t tile) noexcept nogil:
 
 
 def fill_tiles(
-    int metric, const double[:, ::1] items, const Py_ssize_t[::1] offsets, Py_ssize_t first_column,
-    double threshold, double gap, const double[::1] units, Py_ssize_t tile_size,
-    Py_ssize_t first_tile, Py_ssize_t end_tile, double[:, :, ::1] out, int n_threads,
+    int metric, const double[:, ::1] items, const Py_ssize_t[::1] offsets,  # in
+    Py_ssize_t first_column, double threshold, double gap, const double[::1] units,  # in
+    Py_ssize_t tile_size, Py_ssize_t first_tile, Py_ssize_t end_tile,  # in
+    double[:, :, ::1] out,  # out
+    int n_threads,  # in
 ):
     cdef Matrix matrix = Matrix(
         metric, &items[0, 0], items.shape[1], &offsets[0], out.shape[0], out.shape[1],
@@ -193,9 +195,10 @@ cdef void encode(
 
 
 def match_labels(
-    const double[:, ::1] labels, const unsigned char[::1] follows, const Py_ssize_t[::1] offsets,
-    Py_ssize_t n_labels, const Py_ssize_t[::1] probes, const Py_ssize_t[::1] references,
-    double[:, :, :, ::1] out,
+    const double[:, ::1] labels, const unsigned char[::1] follows,  # in
+    const Py_ssize_t[::1] offsets, Py_ssize_t n_labels, const Py_ssize_t[::1] probes,  # in
+    const Py_ssize_t[::1] references,  # in
+    double[:, :, :, ::1] out,  # out
 ):
     cdef Py_ssize_t total = labels.shape[0], step = labels.shape[1], group, p, r, a, b, n, m, i, j
     cdef vd* memory = <vd*> aligned_malloc(5 * total * sizeof(vd))

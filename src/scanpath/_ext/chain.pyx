@@ -29,9 +29,10 @@ cdef void weigh(Batch* batch, const double* weights, Py_ssize_t K) noexcept nogi
 
 
 def smooth(
-    const double[:, ::1] log_emissions, const Py_ssize_t[::1] offsets, const double[::1] chain,
-    const double[::1] weights, double[::1] log_densities, double[:, ::1] posteriors,
-    double[:, ::1] transitions,
+    const double[:, ::1] log_emissions, const Py_ssize_t[::1] offsets,  # in
+    const double[::1] chain, const double[::1] weights,  # in
+    double[::1] log_densities, double[:, ::1] posteriors,  # out
+    double[:, ::1] transitions,  # in and out
 ):
     cdef Py_ssize_t K = log_emissions.shape[1], n = offsets.shape[0] - 1, n_steps = 0
     cdef Py_ssize_t group, first, count, i
@@ -110,9 +111,10 @@ cdef void add_scores(
 
 
 def noisy_gaussians(
-    const double[:, ::1] points, const double[:, :, ::1] noise, const double[:, ::1] means,
-    const double[:, :, ::1] covariances, double[:, ::1] values, double[:, ::1] first,
-    double[:, :, ::1] second, int n_threads,
+    const double[:, ::1] points, const double[:, :, ::1] noise, const double[:, ::1] means,  # in
+    const double[:, :, ::1] covariances,  # in
+    double[:, ::1] values, double[:, ::1] first, double[:, :, ::1] second,  # in and out
+    int n_threads,  # in
 ):
     cdef Py_ssize_t D = points.shape[1], size = D * (D + 2), state, t
     cdef double* memory = <double*> malloc(means.shape[0] * size * sizeof(double))

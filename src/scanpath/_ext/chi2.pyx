@@ -41,7 +41,11 @@ cdef void map_row(
         map_vector(load(row + first), knots, gains, n_terms, out + first, n)
 
 
-def transform(const float[:, ::1] X, const float[::1] knots, float[:, :, ::1] out, int n_threads):
+def transform(
+    const float[:, ::1] X, const float[::1] knots,  # in
+    float[:, :, ::1] out,  # out
+    int n_threads,  # in
+):
     cdef Py_ssize_t i, n_terms = out.shape[1]
     cdef const float* rational = NULL
     cdef float gains[MAX_TERMS]

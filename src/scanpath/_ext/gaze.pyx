@@ -178,9 +178,13 @@ cdef Terms view_terms(arrays):
 
 
 def run(
-    arrays, const float[:, ::1] gate, Py_ssize_t columns, const Py_ssize_t[:, ::1] cells,
-    const Py_ssize_t[:, ::1] queries, float[:, ::1] scratch, double[::1] log_likelihoods,
-    gradients, float[:, :, ::1] log_densities, const double[::1] uniforms, Py_ssize_t[::1] drawn,
+    arrays, const float[:, ::1] gate, Py_ssize_t columns, const Py_ssize_t[:, ::1] cells,  # in
+    const Py_ssize_t[:, ::1] queries,  # in
+    float[:, ::1] scratch, double[::1] log_likelihoods,  # out
+    gradients,  # in and out
+    float[:, :, ::1] log_densities,  # out
+    const double[::1] uniforms,  # in
+    Py_ssize_t[::1] drawn,  # out
 ):
     cdef Terms terms = view_terms(arrays), gradient = terms
     cdef Shape shape = Shape(

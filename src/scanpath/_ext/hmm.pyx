@@ -249,7 +249,10 @@ cdef Py_ssize_t highest(const Py_ssize_t[::1] statuses):
     return status
 
 
-def accumulate(const Py_ssize_t[::1] lengths, Py_ssize_t[::1] offsets):
+def accumulate(
+    const Py_ssize_t[::1] lengths,  # in
+    Py_ssize_t[::1] offsets,  # out
+):
     cdef Py_ssize_t i
     offsets[0] = 0
     for i in range(lengths.shape[0]):
@@ -259,7 +262,10 @@ def accumulate(const Py_ssize_t[::1] lengths, Py_ssize_t[::1] offsets):
     return True
 
 
-def variances(const double[:, ::1] points, double share, double[:, ::1] out):
+def variances(
+    const double[:, ::1] points, double share,  # in
+    double[:, ::1] out,  # in and out
+):
     cdef Py_ssize_t n = points.shape[0], i, d
     cdef double offset, total, squares
     with nogil:
@@ -274,11 +280,14 @@ def variances(const double[:, ::1] points, double share, double[:, ::1] out):
 
 
 def fit(
-    const double[:, ::1] points, const Py_ssize_t[::1] offsets, const Py_ssize_t[::1] members,
-    const Py_ssize_t[::1] bounds, const Py_ssize_t[::1] subsets, const Py_ssize_t[::1] n_states,
-    const double[:, ::1] prior_covariance, double covariance_weight, double transition_count,
-    Py_ssize_t max_iter, double tol, const double[:, ::1] uniforms, double[:, ::1] parameters,
-    double[:, ::1] scores, Py_ssize_t[::1] n_iter, Py_ssize_t[::1] statuses, int n_threads,
+    const double[:, ::1] points, const Py_ssize_t[::1] offsets, const Py_ssize_t[::1] members,  # in
+    const Py_ssize_t[::1] bounds, const Py_ssize_t[::1] subsets,  # in
+    const Py_ssize_t[::1] n_states, const double[:, ::1] prior_covariance,  # in
+    double covariance_weight, double transition_count, Py_ssize_t max_iter, double tol,  # in
+    const double[:, ::1] uniforms,  # in
+    double[:, ::1] parameters,  # in and out
+    double[:, ::1] scores, Py_ssize_t[::1] n_iter, Py_ssize_t[::1] statuses,  # out
+    int n_threads,  # in
 ):
     cdef Settings settings = Settings(
         Prior(&prior_covariance[0, 0], covariance_weight, transition_count), max_iter, tol
@@ -296,10 +305,12 @@ def fit(
 
 
 def infer_states(
-    const double[:, ::1] points, const Py_ssize_t[::1] offsets, const Py_ssize_t[::1] members,
-    const Py_ssize_t[::1] bounds, const Py_ssize_t[::1] subsets, const Py_ssize_t[::1] n_states,
-    const double[:, ::1] parameters, double[::1] scores, double[::1] log_densities,
-    double[:, ::1] posteriors, Py_ssize_t[::1] states, Py_ssize_t[::1] statuses, int n_threads,
+    const double[:, ::1] points, const Py_ssize_t[::1] offsets, const Py_ssize_t[::1] members,  # in
+    const Py_ssize_t[::1] bounds, const Py_ssize_t[::1] subsets,  # in
+    const Py_ssize_t[::1] n_states, const double[:, ::1] parameters,  # in
+    double[::1] scores, double[::1] log_densities, double[:, ::1] posteriors,  # out
+    Py_ssize_t[::1] states, Py_ssize_t[::1] statuses,  # out
+    int n_threads,  # in
 ):
     cdef Jobs jobs = Jobs(
         Sequences(&points[0, 0], &offsets[0], points.shape[1]), &members[0], &bounds[0],
@@ -318,8 +329,10 @@ def infer_states(
 
 
 def sample_states(
-    const double[:, ::1] cumulative, const Py_ssize_t[::1] offsets, const double[::1] uniforms,
-    Py_ssize_t[::1] states, int n_threads,
+    const double[:, ::1] cumulative, const Py_ssize_t[::1] offsets,  # in
+    const double[::1] uniforms,  # in
+    Py_ssize_t[::1] states,  # out
+    int n_threads,  # in
 ):
     cdef Py_ssize_t K = cumulative.shape[1], sequence, row, source, state
     for sequence in prange(offsets.shape[0] - 1, nogil=True, num_threads=n_threads):

@@ -18,8 +18,9 @@ cpdef enum:
 
 
 def cell_histograms(
-    const pixel[:, :, ::1] image, Py_ssize_t cell_size, const float[::1] window, float gain,
-    float[:, :, ::1] out, int n_threads,
+    const pixel[:, :, ::1] image, Py_ssize_t cell_size, const float[::1] window, float gain,  # in
+    float[:, :, ::1] out,  # out
+    int n_threads,  # in
 ):
     cdef Cells cells = Cells(
         image.shape[0], image.shape[1], image.shape[2], cell_size, &window[0], window.shape[0],
@@ -48,8 +49,10 @@ cdef inline void normalize_clipped(
 
 
 def normalize_blocks(
-    const float[:, :, ::1] cells, Py_ssize_t block_size, float[:, :, ::1] blocks,
-    float[:, :, ::1] out, int n_threads,
+    const float[:, :, ::1] cells, Py_ssize_t block_size,  # in
+    float[:, :, ::1] blocks,  # in and out
+    float[:, :, ::1] out,  # out
+    int n_threads,  # in
 ):
     cdef Py_ssize_t run = block_size * cells.shape[2], row, column, i
     cdef Py_ssize_t n_vectors = (out.shape[2] + VF_LANES - 1) // VF_LANES
@@ -71,7 +74,10 @@ def normalize_blocks(
             memcpy(&out[row, column, 0], &blocks[thread, column, 0], out.shape[2] * sizeof(float))
 
 
-def integrate(const float[:, :, ::1] cells, double[:, :, ::1] out):
+def integrate(
+    const float[:, :, ::1] cells,  # in
+    double[:, :, ::1] out,  # in and out
+):
     cdef Py_ssize_t row, column, b
     with nogil:
         for row in range(cells.shape[0]):
@@ -138,9 +144,11 @@ cdef inline vd box_sum(
 
 
 def describe(
-    const double[:, :, ::1] integral, Py_ssize_t n_bins, const Py_ssize_t[:, ::1] grids,
-    double floor, const Py_ssize_t[:, ::1] points, float[:, ::1] scratch, float[:, ::1] out,
-    int n_threads,
+    const double[:, :, ::1] integral, Py_ssize_t n_bins, const Py_ssize_t[:, ::1] grids,  # in
+    double floor, const Py_ssize_t[:, ::1] points,  # in
+    float[:, ::1] scratch,  # in and out
+    float[:, ::1] out,  # out
+    int n_threads,  # in
 ):
     cdef Layout layout = make_layout(integral, n_bins, grids, floor)
     cdef Py_ssize_t i
@@ -169,9 +177,12 @@ cdef float mapped_dot(
 
 
 def score(
-    const double[:, :, ::1] integral, Py_ssize_t n_bins, const Py_ssize_t[:, ::1] grids,
-    double floor, const Py_ssize_t[:, ::1] points, const float[::1] knots,
-    const float[:, ::1] weights, float[:, ::1] scratch, float[::1] out, int n_threads,
+    const double[:, :, ::1] integral, Py_ssize_t n_bins, const Py_ssize_t[:, ::1] grids,  # in
+    double floor, const Py_ssize_t[:, ::1] points, const float[::1] knots,  # in
+    const float[:, ::1] weights,  # in
+    float[:, ::1] scratch,  # in and out
+    float[::1] out,  # out
+    int n_threads,  # in
 ):
     cdef Layout layout = make_layout(integral, n_bins, grids, floor)
     cdef Py_ssize_t i

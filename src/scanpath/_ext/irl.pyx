@@ -58,8 +58,11 @@ cdef class Sweeps:
     cdef Py_ssize_t band_size
 
     def __cinit__(
-        self, const float[:, ::1] weights, const float[:, :, ::1] features,
-        const Py_ssize_t[:, ::1] actions, Py_ssize_t horizon, float[::1] table, int n_threads,
+        self,
+        const float[:, ::1] weights, const float[:, :, ::1] features,  # in
+        const Py_ssize_t[:, ::1] actions, Py_ssize_t horizon,  # in
+        float[::1] table,  # out
+        int n_threads,  # in
     ):
         self.weights, self.features, self.table = weights, features, table
         self.height, self.width = features.shape[0], features.shape[1]
@@ -236,7 +239,10 @@ cdef class Sweeps:
                 for lane in range(min(<Py_ssize_t> VF_LANES, self.width - first)):
                     out[y * self.width + first + lane] = (logs[lane] + log2_scale) * M_LN2
 
-    def backward(self, double[:, :, ::1] log_partition):
+    def backward(
+        self,
+        double[:, :, ::1] log_partition,  # out
+    ):
         cdef Py_ssize_t k, x, y
         cdef double best_reward = 0, log2_scale = 0
         cdef float divisor = 1
@@ -267,7 +273,11 @@ cdef class Sweeps:
             for x in range(self.width):
                 visits[y * self.width + x] += self.bands[i + x] * values[i + x]
 
-    def forward(self, float[:, :, ::1] visits, Py_ssize_t last):
+    def forward(
+        self,
+        float[:, :, ::1] visits,  # in and out
+        Py_ssize_t last,  # in
+    ):
         cdef Py_ssize_t k, x, y
         cdef float* flows
         with nogil:
@@ -286,7 +296,10 @@ cdef class Sweeps:
                     self.run(FORWARD, k)
                     self.add_arrivals(k - 1, &visits[k - 1, 0, 0])
 
-    def count_features(self, double[:, ::1] counts):
+    def count_features(
+        self,
+        double[:, ::1] counts,  # in and out
+    ):
         cdef Py_ssize_t band, a, d
         cdef const float* sums
         with nogil:
@@ -299,10 +312,12 @@ cdef class Sweeps:
 
 
 def choose(
-    const double[:, ::1] weights, const float[:, :, ::1] features, const Py_ssize_t[:, ::1] actions,
-    const double[:, ::1] next_values, const Py_ssize_t[:, ::1] cells, const double[::1] uniforms,
-    double[:, ::1] scratch, double[::1] log_partition, double[:, ::1] probabilities,
-    Py_ssize_t[::1] drawn, int n_threads,
+    const double[:, ::1] weights, const float[:, :, ::1] features,  # in
+    const Py_ssize_t[:, ::1] actions, const double[:, ::1] next_values,  # in
+    const Py_ssize_t[:, ::1] cells, const double[::1] uniforms,  # in
+    double[:, ::1] scratch, double[::1] log_partition, double[:, ::1] probabilities,  # out
+    Py_ssize_t[::1] drawn,  # out
+    int n_threads,  # in
 ):
     cdef Choice choice = Choice(
         &weights[0, 0], &features[0, 0, 0], &actions[0, 0], &next_values[0, 0], features.shape[0],

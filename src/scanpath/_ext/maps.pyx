@@ -32,7 +32,10 @@ cdef inline int32_t bucket_of(Buckets buckets, double value) noexcept nogil:
     return <int32_t> (leading_bits(value) - buckets.first)
 
 
-def count_between(const double[::1] values, const double[::1] levels, Py_ssize_t[::1] counts):
+def count_between(
+    const double[::1] values, const double[::1] levels,  # in
+    Py_ssize_t[::1] counts,  # in and out
+):
     cdef Py_ssize_t n = values.shape[0], n_levels = levels.shape[0] - 1
     cdef Py_ssize_t block, size, i, low, high, middle, bucket = 0
     cdef Buckets buckets = Buckets(levels[0], levels[n_levels - 1], 0, 0)
@@ -68,7 +71,9 @@ def count_between(const double[::1] values, const double[::1] levels, Py_ssize_t
                 counts[2 * low + (levels[low] == value)] += 1
 
 
-def extent(const double[::1] values):
+def extent(
+    const double[::1] values,  # in
+):
     cdef Py_ssize_t n = values.shape[0], i, k
     cdef const vd* vectors = <const vd*> &values[0]
     cdef vd totals[4]
@@ -118,7 +123,7 @@ cdef inline void add_pair(
 
 
 def pair_sums(
-    const double[::1] a, const double[::1] b, Scaling of_a, Scaling of_b, double epsilon
+    const double[::1] a, const double[::1] b, Scaling of_a, Scaling of_b, double epsilon,  # in
 ):
     cdef Py_ssize_t n = a.shape[0], i
     cdef const vd* vectors_a = <const vd*> &a[0]
@@ -139,7 +144,10 @@ def pair_sums(
     )
 
 
-def add_bumps(const Py_ssize_t[:, ::1] pixels, const double[::1] bump, double[:, ::1] out):
+def add_bumps(
+    const Py_ssize_t[:, ::1] pixels, const double[::1] bump,  # in
+    double[:, ::1] out,  # in and out
+):
     cdef Py_ssize_t radius = bump.shape[0] // 2, y, i, x, left, length
     cdef double* row
     cdef const double* profile

@@ -119,8 +119,9 @@ cdef class Sweeps:
     cdef int* indices
 
     def __cinit__(
-        self, const int[::1] starts, const int[::1] columns, const double[::1] entries,
-        const double[:, ::1] rewards, double discount,
+        self,
+        const int[::1] starts, const int[::1] columns, const double[::1] entries,  # in
+        const double[:, ::1] rewards, double discount,  # in
     ):
         cdef Py_ssize_t S = rewards.shape[0], A = rewards.shape[1], i, size = 0
         cdef Py_ssize_t actions[SLICE]
@@ -163,8 +164,10 @@ cdef class Sweeps:
         free(self.indices)
 
     def improve(
-        self, const double[::1] values, double[:, ::1] q, double[::1] best,
-        Py_ssize_t[::1] policy, int n_threads,
+        self,
+        const double[::1] values,  # in
+        double[:, ::1] q, double[::1] best, Py_ssize_t[::1] policy,  # out
+        int n_threads,  # in
     ):
         cdef Py_ssize_t i
         for i in prange(self.n_groups, nogil=True, num_threads=n_threads, schedule="static"):
@@ -174,7 +177,10 @@ cdef class Sweeps:
             )
 
     def evaluate(
-        self, const Py_ssize_t[::1] policy, double[::1] values, Py_ssize_t n_pairs, int n_threads
+        self,
+        const Py_ssize_t[::1] policy,  # in
+        double[::1] values,  # in and out
+        Py_ssize_t n_pairs, int n_threads,  # in
     ):
         cdef Py_ssize_t S = self.problem.n_states, i, _
         cdef double* between = self.numbers

@@ -17,14 +17,21 @@ cdef class Bounds:
     cdef Upper upper
     cdef object lower_arrays, upper_arrays  # keep the memory alive
 
-    def view_vectors(self, double[:, :, ::1] vectors, int[::1] actions, int[::1] uses, count):
+    def view_vectors(
+        self,
+        double[:, :, ::1] vectors, int[::1] actions, int[::1] uses,  # in and out
+        count,  # in
+    ):
         self.lower_arrays = vectors, actions, uses
         self.lower = Lower(vectors.shape[1], count, &vectors[0, 0, 0], &actions[0], &uses[0])
 
     def view_points(
-        self, const double[:, ::1] informed, const double[::1] corners,
-        const Py_ssize_t[::1] buckets, Py_ssize_t[::1] starts, int[::1] states,
-        double[::1] inverses, double[::1] gains, double[::1] keys, count,
+        self,
+        const double[:, ::1] informed, const double[::1] corners,  # in
+        const Py_ssize_t[::1] buckets,  # in
+        Py_ssize_t[::1] starts, int[::1] states, double[::1] inverses,  # in and out
+        double[::1] gains, double[::1] keys,  # in and out
+        count,  # in
     ):
         self.upper_arrays = informed, corners, buckets, starts, states, inverses, gains, keys
         self.upper = Upper(
@@ -68,10 +75,11 @@ cdef class Search:
     cdef double* ceilings  # (A,) upper bounds on each action's value
 
     def __cinit__(
-        self, const int[::1] starts, const int[::1] columns, const double[::1] entries,
-        const int[::1] emission_starts, const int[::1] emission_columns,
-        const double[::1] emission_entries, const double[:, ::1] rewards, double discount,
-        Py_ssize_t n_observations,
+        self,
+        const int[::1] starts, const int[::1] columns, const double[::1] entries,  # in
+        const int[::1] emission_starts, const int[::1] emission_columns,  # in
+        const double[::1] emission_entries, const double[:, ::1] rewards, double discount,  # in
+        Py_ssize_t n_observations,  # in
     ):
         self.arrays = (
             starts, columns, entries, emission_starts, emission_columns, emission_entries, rewards
@@ -237,11 +245,19 @@ cdef class Search:
         lower.actions[lower.count], lower.uses[lower.count] = a, 1
         lower.count += 1
 
-    def bounds(self, Bounds bounds, const double[::1] belief):
+    def bounds(
+        self,
+        Bounds bounds,  # in and out
+        const double[::1] belief,  # in
+    ):
         self.visit(&belief[0], &bounds.lower, &bounds.upper)
         return self.here.lower, self.here.upper
 
-    def back_up(self, Bounds bounds, Bounds after, const double[::1] belief):
+    def back_up(
+        self,
+        Bounds bounds, Bounds after,  # in and out
+        const double[::1] belief,  # in
+    ):
         with nogil:
             self.visit(&belief[0], &bounds.lower, &bounds.upper)
             self.back_up_upper(&bounds.upper, &after.upper)
@@ -249,8 +265,10 @@ cdef class Search:
         return self.here.lower, self.here.upper
 
     def descend(
-        self, Bounds bounds, Bounds after, const double[::1] belief, double slack, double draw,
-        double[::1] out,
+        self,
+        Bounds bounds, Bounds after,  # in and out
+        const double[::1] belief, double slack, double draw,  # in
+        double[::1] out,  # out
     ):
         cdef Py_ssize_t a, i, n, chosen = -1
         cdef Belief* children
@@ -279,7 +297,11 @@ cdef class Search:
                     )
         return chosen >= 0
 
-    def retire_points(self, Bounds bounds, Py_ssize_t first, Py_ssize_t end):
+    def retire_points(
+        self,
+        Bounds bounds,  # in and out
+        Py_ssize_t first, Py_ssize_t end,  # in
+    ):
         cdef Upper* upper = &bounds.upper
         cdef Py_ssize_t point, i, start
         cdef double gain, value

@@ -40,8 +40,10 @@ cdef float dot(const float* a, const float* b, Py_ssize_t size) noexcept nogil:
 
 
 def project(
-    const float[:, :, ::1] images, const Py_ssize_t[::1] starts, const float[:, ::1] weights,
-    const Py_ssize_t[::1] parities, float[:, ::1] out, int n_threads,
+    const float[:, :, ::1] images, const Py_ssize_t[::1] starts, const float[:, ::1] weights,  # in
+    const Py_ssize_t[::1] parities,  # in
+    float[:, ::1] out,  # out
+    int n_threads,  # in
 ):
     cdef Py_ssize_t size = weights.shape[1], i, k
     cdef float* memory = <float*> calloc(n_threads * 4 * size, sizeof(float))
