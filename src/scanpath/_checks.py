@@ -62,7 +62,7 @@ def check_array(
     for axis, wanted in enumerate(shape):
         fits = fits and (type(wanted) is str or wanted == array.shape[axis])
     if not fits:
-        described = ", ".join(map(str, shape)) + "," * (len(shape) == 1)
+        described = f"{shape[0]}," if len(shape) == 1 else ", ".join(map(str, shape))
         raise InputError(f"{name} must have shape ({described}); got {array.shape}.")
 
     if array.dtype == dtype:

@@ -49,7 +49,7 @@ def test_one_configuration_is_the_plain_hmm(rng, build):
         max_iter=4,
         tol=0,
         warm_start=True,
-        covariance_prior=Corpus(clips).dynamics.covariance,
+        covariance_prior=Corpus.of(clips).dynamics.covariance,
         covariance_prior_weight=2,
         transition_prior=_chains._TRANSITION_PRIOR,
     )
@@ -63,9 +63,9 @@ def test_one_configuration_is_the_plain_hmm(rng, build):
 
 def test_a_weight_of_two_is_a_clip_twice(rng, build):
     clips, shape = motions(rng, [5, 9, 7]), Shape(2, 2, 1e-9, False)
-    chains = Corpus(clips).seed(np.ones((3, 1)), shape)
-    weighted = Inference(Corpus(clips), chains).maximize(np.array([[0.0], [2], [1]]), shape)
-    repeated = Inference(Corpus([clips[1], *clips[1:]]), chains).maximize(np.ones((3, 1)), shape)
+    chains = Corpus.of(clips).seed(np.ones((3, 1)), shape)
+    weighted = Inference(Corpus.of(clips), chains).maximize(np.array([[0.0], [2], [1]]), shape)
+    repeated = Inference(Corpus.of([clips[1], *clips[1:]]), chains).maximize(np.ones((3, 1)), shape)
     assert_allclose(weighted.transitions(), repeated.transitions(), rtol=1e-9)
     assert_allclose(weighted.dynamics.means, repeated.dynamics.means, rtol=1e-9)
 
@@ -88,7 +88,7 @@ def test_a_feature_that_tells_nothing_gets_little_weight(rng):
 
 def test_noisy_kernel_equals_reference(rng, build):
     (clip,), weights = motions(rng, [9], noisy=True), rng.random((9, 2))
-    stream = Corpus([clip]).dynamics
+    stream = Corpus.of([clip]).dynamics
     model = stream.maximize(stream.moments(weights, None), None, 1, False)
     found = stream.log_densities(model), *stream.moments(weights, model)[1:]
     for k in range(2):

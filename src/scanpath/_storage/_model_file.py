@@ -1,7 +1,6 @@
 """Model files: NumPy `.npz` archives with a JSON header, and no pickle."""
 
 import json
-import os
 import zipfile
 from collections.abc import Mapping
 from pathlib import Path
@@ -11,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .._errors import InputError
+from .._types import PathLike
 from ._files import atomic_path
 
 FORMAT_VERSION = 2  # the newest that is read
@@ -26,7 +26,7 @@ class ModelFile(NamedTuple):
 
 
 def write_model(
-    path: str | os.PathLike[str],
+    path: PathLike,
     kind: str,
     header: Mapping[str, Any],
     arrays: Mapping[str, NDArray[Any]],
@@ -55,7 +55,7 @@ def plain_settings(estimator: Any) -> dict[str, Any]:
     return settings
 
 
-def read_model(path: str | os.PathLike[str]) -> ModelFile:
+def read_model(path: PathLike) -> ModelFile:
     """Read a file that `write_model` wrote. Its caller must check the contents."""
     if not Path(path).is_file():
         raise InputError(f"There is no model file at {path}.")
@@ -86,6 +86,6 @@ def read_model(path: str | os.PathLike[str]) -> ModelFile:
     return ModelFile(kind, header, arrays)
 
 
-def damaged(path: str | os.PathLike[str], cause: Exception) -> InputError:
+def damaged(path: PathLike, cause: Exception) -> InputError:
     reason = f"it lacks {cause}" if isinstance(cause, KeyError) else str(cause).rstrip(".")
     return InputError(f"{path} is damaged or is not a scanpath model file: {reason}.")

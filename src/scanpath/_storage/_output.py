@@ -19,7 +19,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from .._checks import listing
-from .._errors import InputError, warn
+from .._errors import InputError, Message, Option, warn
 from .._types import PathLike
 
 RECORD_FILE = ".scanpath.json"
@@ -105,7 +105,11 @@ class Output:
             try:
                 yield self._new
             except InputError as error:  # the user knows only the final place
-                raise InputError(str(error).replace(str(self._new), str(self.folder))) from error
+                places = str(self._new), str(self.folder)
+                parts = (
+                    p.replace(*places) if isinstance(p, str) else p for p in error.message.parts
+                )
+                raise InputError(Message(*parts)) from error
             self._mark(self._new)
             written = _files_in(self._new)
             earlier = self._check([*self._names, *written])
@@ -156,7 +160,9 @@ class Output:
 
     def _refusal(self, name: str, reason: str) -> InputError:
         return InputError(
-            f"{self.folder / name} {reason}. Choose another output, or pass overwrite=True."
+            f"{self.folder / name} {reason}. Choose another output, or pass "
+            + Option("overwrite", True)
+            + "."
         )
 
     def _present(self, names: list[str]) -> list[str]:

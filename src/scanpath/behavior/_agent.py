@@ -1,6 +1,6 @@
 """A learned model as a POMDP, and the agent that follows its policy."""
 
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 from scipy import sparse
@@ -9,12 +9,9 @@ from .._checks import as_text, check_array
 from .._errors import InputError
 from .._types import Floats, Indices
 from ..planning import POMDP, Policy
-from ._decisions import to_mdp
+from ._decisions import Outcomes, Tables, to_mdp
 from ._em import normalize
 from ._log import END, Log
-
-if TYPE_CHECKING:
-    from ._learner import BehaviorLearner
 
 _PRIOR_CLIPS = 12.0  # each behaviour starts with these, confused as often as all are on average
 # Mistakes gather among the clips that are recognised by the narrowest margins. So an observation
@@ -24,6 +21,21 @@ _OF_CLIPS, _OF_MISTAKES = np.array([[0.75, 0.15, 0.1], [0.15, 0.25, 0.6]])
 _BEYOND_DOUBT = 1e-3  # a clip with less doubt than this always has the best grade
 
 
+class Learner(Protocol):
+    """What planning needs of a fitted learner."""
+
+    tables_: Tables
+    outcomes_: Outcomes
+    states_: list[str]
+    actions_: list[Any]
+    n_behaviors_: int
+    start_: Any
+    discount: float
+
+    def state_position(self, state: Any) -> int: ...
+    def predict_proba(self, clip: Any, state: Any = None) -> Floats: ...
+
+
 class Sensor(NamedTuple):
     """How behaviours are seen. Observations are numbered by behaviour, then by grade."""
 
@@ -31,7 +43,7 @@ class Sensor(NamedTuple):
     confusion: Floats  # (behaviours, observations)
 
     @classmethod
-    def of(cls, learner: "BehaviorLearner", log: Log, posteriors: Floats) -> "Sensor":
+    def of(cls, learner: Learner, log: Log, posteriors: Floats) -> "Sensor":
         """By EM, as only a held-out clip's outcomes hint at its behaviour."""
         cuts = np.quantile(_doubts(posteriors), _OF_CLIPS.cumsum()[:-1]).clip(_BEYOND_DOUBT)
         n, hints, seen = learner.n_behaviors_, _hints(learner, log), _observe(posteriors, cuts)
@@ -56,13 +68,14 @@ def _observe(posteriors: Floats, cuts: Floats) -> Indices:
     return posteriors.argmax(axis=-1) * len(_GRADES) + np.searchsorted(cuts, _doubts(posteriors))
 
 
-def _hints(learner: "BehaviorLearner", log: Log) -> Floats:
+def _hints(learner: Learner, log: Log) -> Floats:
     """(clips, behaviours) log likelihoods of each clip's state and outcomes."""
     tables, outcomes, n = learner.tables_, learner.outcomes_, learner.n_behaviors_
     states = np.array([learner.state_position(name or None) for name in log.states] + [END])
     actions = {as_text(name): i for i, name in enumerate(learner.actions_)}
     hints, uses = np.zeros((len(log.clips), n)), np.bincount(log.clip)
-    for clip, state, action, after, reward in zip(*log[3:], strict=True):
+    rows = zip(log.clip, log.state, log.action, log.next_state, log.reward, strict=True)
+    for clip, state, action, after, reward in rows:
         hints[clip] += np.log(tables.context[states[state]] @ tables.members) / uses[clip]
         same = (outcomes.state == states[state]) & (outcomes.next_state == states[after])
         same = np.flatnonzero(same & (outcomes.action == actions.get(as_text(log.actions[action]))))
@@ -73,7 +86,7 @@ def _hints(learner: "BehaviorLearner", log: Log) -> Floats:
     return hints
 
 
-def build_pomdp(learner: "BehaviorLearner", sensor: Sensor, repeat: dict[Any, float]) -> POMDP:
+def build_pomdp(learner: Learner, sensor: Sensor, repeat: dict[Any, float]) -> POMDP:
     """The MDP's states, then one before the first clip. An observation names a state too."""
     tables, n_learned = learner.tables_, len(learner.actions_)
     mdp = to_mdp(learner.outcomes_, tables, n_learned, learner.discount)
@@ -120,9 +133,7 @@ class Agent:
         Over the model's states, after the last clip.
     """
 
-    def __init__(
-        self, learner: "BehaviorLearner", sensor: Sensor, model: POMDP, policy: Policy
-    ) -> None:
+    def __init__(self, learner: Learner, sensor: Sensor, model: POMDP, policy: Policy) -> None:
         self._learner, self._sensor, self.model, self.policy = learner, sensor, model, policy
         self.reset()
 

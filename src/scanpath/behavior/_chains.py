@@ -8,6 +8,7 @@ import numpy as np
 from .. import _ext
 from .._checks import check_float, check_int
 from .._errors import InputError
+from .._ragged import Ragged
 from .._types import Floats
 from ._gaussians import Gaussians, Stream
 from ._motion import Motion
@@ -65,34 +66,33 @@ def layout_of(motion: Motion) -> list[int]:
 class Corpus:
     """Clips end to end, and the steps of EM on them."""
 
-    def __init__(self, motions: Sequence[Motion]) -> None:
+    def __init__(self, clips: Ragged) -> None:
+        self.clips = clips
+        self.dynamics = Stream(clips.dynamics, clips.per_row.get("noise"))
+        self.configuration = Stream(clips.configuration)
+
+    @classmethod
+    def of(cls, motions: Sequence[Motion]) -> "Corpus":
         layouts = {(*layout_of(motion), motion.noise is None) for motion in motions}
         if len(layouts) != 1:
             found = sorted(layout[:2] for layout in layouts)
             raise InputError(
                 f"Clips must be one or more with the same features; got sizes {found}."
             )
-        self.motions = motions
         dynamics, configurations, noises, _ = zip(*motions, strict=True)
-        self.lengths = np.array(list(map(len, dynamics)), np.intp)
-        self.offsets = np.append(0, self.lengths.cumsum())
-        self.dynamics = Stream(
-            np.concatenate(dynamics), None if noises[0] is None else np.concatenate(noises)
-        )
-        self.configuration = Stream(np.concatenate(configurations))
-
-    def __len__(self) -> int:
-        return len(self.lengths)
+        columns = {"dynamics": dynamics, "configuration": configurations, "noise": noises}
+        joined = {name: np.concatenate(c) for name, c in columns.items() if c[0] is not None}
+        return cls(Ragged(list(map(len, dynamics)), joined))
 
     def slices(self, n: int) -> Floats:
         """(N, n) shares of each frame in n equal stretches of its clip."""
-        lengths = self.lengths.repeat(self.lengths)[:, None]
-        frames = (np.arange(len(lengths)) - self.offsets[:-1].repeat(self.lengths))[:, None]
+        lengths = self.clips.spread(self.clips.lengths)[:, None]
+        frames = (np.arange(len(lengths)) - self.clips.spread(self.clips.starts))[:, None]
         return np.diff(np.clip(np.arange(n + 1) * lengths / n - frames, 0, 1))
 
     def seed(self, weights: Floats, shape: Shape) -> Chains:
         """Models for (clips, C) weights."""
-        n_models, frames = weights.shape[1], weights.repeat(self.lengths, axis=0)
+        n_models, frames = weights.shape[1], self.clips.spread(weights)
         n_x, n_w = shape.n_dynamics, shape.n_configurations if self.configuration.center.size else 1
         emissions = []
         for stream, n in (self.dynamics, n_x), (self.configuration, n_w):
@@ -131,24 +131,23 @@ class Inference:
             *shape[:2], 1, shape[3]
         )
         self._transitions = chains.transitions()
-        frames = [self._smooth(c, slice(None), corpus.offsets)[0] for c in range(len(chains.start))]
-        self.log_likelihoods = np.add.reduceat(frames, corpus.offsets[:-1], axis=1).T
+        clips = corpus.clips
+        frames = [self._smooth(c, slice(None), clips.offsets)[0] for c in range(len(chains.start))]
+        self.log_likelihoods = np.add.reduceat(frames, clips.starts, axis=1).T
 
     def maximize(self, weights: Floats, shape: Shape) -> Chains:
         """The next models, for each clip's weight in each."""
         corpus, old = self.corpus, self.chains
-        dynamics, configuration = (
-            np.zeros(self._dynamics.shape),
-            np.zeros(self._configuration.shape),
-        )
+        dynamics = np.zeros(self._dynamics.shape)
+        configuration = np.zeros(self._configuration.shape)
         starts, moves = np.zeros(old.start.shape), np.zeros(self._transitions.shape)
         for model, column in enumerate(weights.T):
             if (own := column > _NEGLIGIBLE).any():
-                lengths, rows = corpus.lengths[own], own.repeat(corpus.lengths)
-                offsets, frames = np.append(0, lengths.cumsum()), column[own].repeat(lengths)
-                posteriors = self._smooth(model, rows, offsets, frames, moves[model])[1]
+                clips, rows = Ragged(corpus.clips.lengths[own], {}), corpus.clips.spread(own)
+                frames = clips.spread(column[own])
+                posteriors = self._smooth(model, rows, clips.offsets, frames, moves[model])[1]
                 posteriors = (posteriors * frames[:, None]).reshape(-1, *old.start.shape[1:])
-                starts[model] = posteriors[offsets[:-1]].sum(axis=0)
+                starts[model] = posteriors[clips.starts].sum(axis=0)
                 dynamics[rows, model, :, 0] = np.einsum("tji->tj", posteriors)
                 configuration[rows, model, 0] = np.einsum("tji->ti", posteriors)
         emissions = (

@@ -7,12 +7,12 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 from PIL import Image
 
 from .._checks import check_array
 from .._errors import InputError
 from .._tables import Layout, natural_key, read_table
+from .._types import Bytes, Floats
 from ..data import IMAGE_SUFFIXES, load_image, to_bytes
 from ._video import video_frames
 
@@ -20,8 +20,6 @@ MAX_FRAMES = 10_000
 _LONGEST_SIDE, _BOX_SIDE, _SHORTEST_SIDE = 160, 64, 32
 _SIDES = {"left": "x|xmin", "top": "y|ymin", "width": "w", "height": "h"}
 _BOXES = Layout(_SIDES, required=tuple(_SIDES), numeric=tuple(_SIDES))
-
-Frames = NDArray[np.uint8]
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,11 +42,11 @@ class Clip:
     def name(self) -> str:
         return f"Clip {self.frames}" if isinstance(self.frames, str | os.PathLike) else "The clip"
 
-    def pairs(self) -> tuple[Frames, Frames]:
+    def pairs(self) -> tuple[Bytes, Bytes]:
         """Each frame but the last, and the frame after it, cut to the earlier one's box."""
         boxes = self._boxes()
-        earlier: list[Frames] = []
-        later: list[Frames] = []
+        earlier: list[Bytes] = []
+        later: list[Bytes] = []
         for number, frame in enumerate(self._images()):
             if number == 0:
                 size = frame.size
@@ -72,7 +70,7 @@ class Clip:
             raise InputError(f"{self.name} has {len(earlier):,} frames but {len(boxes):,} boxes.")
         return np.array(earlier[:-1]), np.array(later[1:])
 
-    def _boxes(self) -> NDArray[np.float64] | None:
+    def _boxes(self) -> Floats | None:
         boxes = self.boxes
         if boxes is None:
             return None
@@ -118,13 +116,13 @@ def _grey(source: Any) -> Image.Image:
     return Image.fromarray(load_image(source)).convert("L")
 
 
-def _shrunk(frame: Image.Image) -> Frames:
+def _shrunk(frame: Image.Image) -> Bytes:
     scale = np.clip(max(frame.size), _BOX_SIDE, _LONGEST_SIDE) / max(frame.size)
     width, height = (max(round(side * scale), _SHORTEST_SIDE) for side in frame.size)
     return np.asarray(frame.resize((width, height), Image.Resampling.BILINEAR, reducing_gap=2))
 
 
-def _cut(frame: Image.Image, box: NDArray[np.float64], name: str) -> Frames:
+def _cut(frame: Image.Image, box: Floats, name: str) -> Bytes:
     corners = np.append(box[:2], box[:2] + box[2:])
     if (
         (corners[:2] >= frame.size).any()

@@ -66,11 +66,11 @@ class CoupledHMM(BaseEstimator):
         self.tol = tol
 
     @serial_blas
-    def fit(self, clips: Iterable[Any]) -> Self:
+    def fit(self, clips: Iterable[Any], y: object = None) -> Self:
         """Learn from `Motion`s, or from anything that `MotionFeatures()` turns into them."""
-        corpus, shape = Corpus(list(map(MotionFeatures(), clips))), Shape.of(self)
-        gain = check_float("tol", self.tol, allow_zero=True) * corpus.lengths.sum()
-        weights = np.ones((len(corpus), 1))
+        corpus, shape = Corpus.of(list(map(MotionFeatures(), clips))), Shape.of(self)
+        gain = check_float("tol", self.tol, allow_zero=True) * corpus.clips.lengths.sum()
+        weights = np.ones((len(corpus.clips), 1))
         chains, trace = corpus.seed(weights, shape), []
         for _ in range(check_int("max_iter", self.max_iter)):
             inference = Inference(corpus, chains)
@@ -86,7 +86,7 @@ class CoupledHMM(BaseEstimator):
         check_is_fitted(self)
         return log_likelihoods(self.chains_, list(map(MotionFeatures(), clips)))[:, 0]
 
-    def score(self, clips: Iterable[Any]) -> float:
+    def score(self, clips: Iterable[Any], y: object = None) -> float:
         """The total natural-log likelihood."""
         return float(self.score_samples(clips).sum())
 
@@ -102,4 +102,4 @@ def log_likelihoods(chains: Chains, motions: list[Motion]) -> Floats:
                     *learned, *layout_of(motion)
                 )
             )
-    return Inference(Corpus(motions), chains).log_likelihoods
+    return Inference(Corpus.of(motions), chains).log_likelihoods

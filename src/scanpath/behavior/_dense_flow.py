@@ -3,12 +3,9 @@
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from .._checks import optional_import
-from ._clips import Frames
-
-Planes = NDArray[np.float32]
+from .._types import Bytes, Singles
 
 _BLUR, _WINDOW = (5, 5), (15, 15)
 _QUIETEST = 0.1  # the least noise, in squared grey levels
@@ -25,17 +22,17 @@ class DenseFlow:
         self._estimator.setFinestScale(1)
         self._estimator.setVariationalRefinementIterations(3)
 
-    def __call__(self, earlier: Frames, later: Frames) -> tuple[Planes, Planes]:
+    def __call__(self, earlier: Bytes, later: Bytes) -> tuple[Singles, Singles]:
         """The (2, height, width) flow less the camera's, and the camera's (2, 1, 1), in pixels."""
         cv2 = self._cv2
         before, after = (cv2.blur(frame.astype(np.float32), _BLUR) for frame in (earlier, later))
         places = np.indices(before.shape, np.float32)[::-1]
 
-        def change(flow: Planes) -> Planes:
+        def change(flow: Singles) -> Singles:
             x, y = places + flow
             return cv2.remap(after, x, y, cv2.INTER_LINEAR, None, cv2.BORDER_REPLICATE) - before
 
-        def unexplained(flow: Planes) -> Planes:
+        def unexplained(flow: Singles) -> Singles:
             return self._pool(change(flow) ** 2)
 
         flow = self._estimator.calc(earlier, later, None).transpose(2, 0, 1)
@@ -49,17 +46,17 @@ class DenseFlow:
         floor = _SIGNIFICANT * (_typical(unexplained(flow)) + _QUIETEST)
         return (flow - camera) * (1 - floor / np.maximum(left, floor)), camera
 
-    def _error(self, image: Planes, change: Planes) -> Planes:
+    def _error(self, image: Singles, change: Singles) -> Singles:
         """A step of Lucas and Kanade's method. DIS is blind where all edges run one way."""
         dy, dx = np.gradient(image)
         xx, xy, yy = self._pool(dx * dx) + 1, self._pool(dx * dy), self._pool(dy * dy) + 1
         xt, yt = self._pool(dx * change), self._pool(dy * change)
         return np.array([yy * xt - xy * yt, xx * yt - xy * xt]) / (xx * yy - xy * xy)
 
-    def _pool(self, plane: Any) -> Planes:
+    def _pool(self, plane: Any) -> Singles:
         return self._cv2.blur(plane, _WINDOW)
 
 
-def _typical(plane: Planes) -> float:
+def _typical(plane: Singles) -> float:
     values = plane[2::4, 2::4].ravel()
     return float(np.partition(values, len(values) // 2)[len(values) // 2])

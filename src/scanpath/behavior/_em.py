@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import compress
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -35,7 +34,7 @@ class HeldOut(NamedTuple):
 
 
 def tempering(lengths: Any, evidence: float) -> Floats:
-    """The power of each clip's likelihood, as a column. Frames are far from independent."""
+    """The power of each clip's likelihood, as a column. Bytes are far from independent."""
     return np.minimum(evidence / np.asarray(lengths), 1)[:, None]
 
 
@@ -56,10 +55,10 @@ class Problem:
     rng: np.random.Generator
 
     def __post_init__(self) -> None:
-        self._powers = tempering(self.corpus.lengths, self.evidence)
-        numbers = self.rng.permutation(len(self.corpus)) % _N_FOLDS
+        self._powers = tempering(self.corpus.clips.lengths, self.evidence)
+        numbers = self.rng.permutation(len(self.corpus.clips)) % _N_FOLDS
         self._folds = [
-            (own, Corpus(list(compress(self.corpus.motions, own))))
+            (own, Corpus(self.corpus.clips.take(own)))
             for own in numbers == np.unique(numbers)[:, None]
         ]
 
@@ -137,15 +136,14 @@ class Problem:
     @cached_property
     def _outlines(self) -> Floats:
         """Each clip's mean features in each third, and their spread."""
-        corpus, parts = self.corpus, []
-        starts, lengths = corpus.offsets[:-1], corpus.lengths[:, None]
+        corpus, clips, parts = self.corpus, self.corpus.clips, []
+        lengths = clips.lengths[:, None]
         for stream in corpus.dynamics, corpus.configuration:
             points = stream.points / np.sqrt(stream.variances)
             thirds = [
-                np.add.reduceat(points * share[:, None], starts) * 3 / lengths
-                for share in corpus.slices(3).T
+                clips.sum(points * share[:, None]) * 3 / lengths for share in corpus.slices(3).T
             ]
-            square = np.add.reduceat(points**2, starts) / lengths - np.mean(thirds, axis=0) ** 2
+            square = clips.sum(points**2) / lengths - np.mean(thirds, axis=0) ** 2
             parts += [*thirds, np.sqrt(square.clip(0))]
         return np.hstack(parts)
 

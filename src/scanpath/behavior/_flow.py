@@ -6,9 +6,8 @@ import numpy as np
 from PIL import Image
 from scipy import ndimage
 
-from .._types import Floats
+from .._types import Bytes, Floats
 from ..features import zernike, zernike_basis
-from ._clips import Frames
 from ._dense_flow import DenseFlow
 
 # Variances in Simoncelli's noise model: of the flow in pixels, and of a grey level from 0 to 1.
@@ -18,7 +17,7 @@ _INDEPENDENT = 0.02  # the share of the pixels that count as separate evidence
 _VAGUE = 1.0  # the precision of a coefficient before any image is seen
 
 
-def plain_projection(earlier: Frames, later: Frames, order: int) -> Floats:
+def plain_projection(earlier: Bytes, later: Bytes, order: int) -> Floats:
     """The coefficients of the flow less the camera's, u's then v's, and last the camera's."""
     flow, half_axes = DenseFlow(), np.array(earlier.shape[:0:-1])[:, None] / 2
     return np.array([
@@ -51,7 +50,7 @@ def information(gradients: Floats, change: Floats, basis: Floats) -> tuple[Float
     return design @ design.swapaxes(1, 2), -(design @ (weights * change)[..., None])[..., 0]
 
 
-def probabilistic_projection(earlier: Frames, later: Frames, order: int) -> tuple[Floats, Floats]:
+def probabilistic_projection(earlier: Bytes, later: Bytes, order: int) -> tuple[Floats, Floats]:
     """The coefficients, u's then v's, and the covariance of their error, from coarse to fine."""
     found = [
         _coarse_to_fine(earlier[first : first + 32], later[first : first + 32], order)
@@ -60,7 +59,7 @@ def probabilistic_projection(earlier: Frames, later: Frames, order: int) -> tupl
     return np.concatenate([z for z, _ in found]), np.concatenate([noise for _, noise in found])
 
 
-def _coarse_to_fine(earlier: Frames, later: Frames, order: int) -> tuple[Floats, Floats]:
+def _coarse_to_fine(earlier: Bytes, later: Bytes, order: int) -> tuple[Floats, Floats]:
     n, size = len(earlier), (order + 1) * (order + 2)
     z = np.zeros((n, size))
     for side in _SIDES:
@@ -80,6 +79,6 @@ def _coarse_to_fine(earlier: Frames, later: Frames, order: int) -> tuple[Floats,
     return z, (noise + noise.swapaxes(1, 2)) / 2
 
 
-def _resampled(frames: Frames, side: int) -> Any:
+def _resampled(frames: Bytes, side: int) -> Any:
     images = (Image.fromarray(frame.astype(np.float32) / 255) for frame in frames)
     return np.array([image.resize((side, side), Image.Resampling.BILINEAR) for image in images])

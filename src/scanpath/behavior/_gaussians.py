@@ -153,7 +153,7 @@ class Stream:
         assert self.noise is not None
         model = gaussians.means - self.center, np.ascontiguousarray(gaussians.covariances)
         if not _ext.chain.noisy_gaussians(
-            self.points, self.noise, *model, values, first, second, 1
+            self.points, self.noise, *model, values=values, first=first, second=second, n_threads=1
         ):
             raise MemoryError
 

@@ -1,6 +1,5 @@
 """The estimator that learns behaviours and a policy."""
 
-import os
 from collections.abc import Mapping
 from dataclasses import asdict
 from typing import Any, Self
@@ -22,7 +21,7 @@ from .._checks import (
 from .._errors import InputError, warn
 from .._execution import Execution, Progress, serial_blas
 from .._storage import BAD_CONTENTS, damaged, plain_settings, read_model, write_model
-from .._types import Floats
+from .._types import Floats, Indices, PathLike
 from ..planning import POMDP, solve
 from ._agent import Agent, Sensor, build_pomdp
 from ._chains import Corpus, Shape
@@ -122,7 +121,7 @@ class BehaviorLearner(BaseEstimator):
         self.n_jobs = n_jobs
         self.progress = progress
 
-    def fit(self, log: Any) -> Self:
+    def fit(self, log: Any, y: object = None) -> Self:
         """Learn from a log in which the agent saw a clip, acted, and got a reward.
 
         Parameters
@@ -140,16 +139,16 @@ class BehaviorLearner(BaseEstimator):
         rows = read_log(log)
         _check_informative(rows)
         motions = self._motions(rows.clips, self.progress)
-        corpus, decisions = Corpus(motions), Decisions(rows)
+        corpus, decisions = Corpus.of(motions), Decisions(rows)
         # States that no clip is long enough to visit would only thin out the frames of the rest.
-        shape = shape._replace(n_dynamics=min(shape.n_dynamics, int(corpus.lengths.max())))
+        shape = shape._replace(n_dynamics=min(shape.n_dynamics, int(corpus.clips.lengths.max())))
         problem = Problem(corpus, decisions, shape, evidence, check_random_state(self.random_state))
         structure = Structure(problem, self.discount, tolerance)
         with (
             serial_blas,
             Execution(self.n_jobs, self.progress).track("Merging and splitting", 20) as advance,
         ):
-            fit, held_out = structure.learn(min(n_behaviors, len(corpus)), self.adapt, advance)
+            fit, held_out = structure.learn(min(n_behaviors, len(motions)), self.adapt, advance)
 
         self.chains_, self.tables_, self.outcomes_ = fit.chains, fit.tables, decisions.outcomes
         self.states_, self.actions_ = rows.states, rows.actions
@@ -223,6 +222,20 @@ class BehaviorLearner(BaseEstimator):
         behavior = check_int("behavior", behavior, low=0, high=self.n_behaviors_ - 1)
         return self.actions_[np.nanargmax(values[behavior])]
 
+    def score(self, log: Any, y: object = None) -> float:
+        """The mean reward of the logged decisions in which the policy would have acted the same."""
+        rows = read_log(log)
+        states, motions = self._states_of(rows), self._motions(rows.clips)
+        behaviors = self._recognize([motions[clip] for clip in rows.clip], states).argmax(axis=1)
+        best = np.nanargmax(self.q_values_[states, behaviors], axis=1)
+        ours, theirs = (np.array(list(map(as_text, a))) for a in (self.actions_, rows.actions))
+        if not (same := ours[best] == theirs[rows.action]).any():
+            raise InputError("The policy takes none of this log's actions. Score a longer log.")
+        return float(rows.reward[same].mean())
+
+    def _states_of(self, log: Log) -> Indices:
+        return np.array([self.state_position(name or None) for name in log.states])[log.state]
+
     def to_frame(self) -> pd.DataFrame:
         """A row per state and behaviour: its probability there, the best action and the value."""
         check_is_fitted(self)
@@ -255,9 +268,8 @@ class BehaviorLearner(BaseEstimator):
         if not isinstance(repeat, Mapping | None):
             raise InputError(f"repeat must be a dict from actions to rewards; got {repeat!r}.")
         rows = read_log(held_out)
-        states = np.array([self.state_position(name or None) for name in rows.states])
         first = np.unique(rows.clip, return_index=True)[1]
-        sensor = Sensor.of(self, rows, self._recognize(rows.clips, states[rows.state[first]]))
+        sensor = Sensor.of(self, rows, self._recognize(rows.clips, self._states_of(rows)[first]))
         return sensor, build_pomdp(self, sensor, dict(repeat or {}))
 
     def plan(
@@ -276,7 +288,7 @@ class BehaviorLearner(BaseEstimator):
         )
         return Agent(self, sensor, model, policy)
 
-    def save(self, path: str | os.PathLike[str]) -> None:
+    def save(self, path: PathLike) -> None:
         """Write a file that `load_policy` opens."""
         check_is_fitted(self)
         header = {
@@ -295,7 +307,7 @@ class BehaviorLearner(BaseEstimator):
         )
 
 
-def load_policy(path: str | os.PathLike[str]) -> BehaviorLearner:
+def load_policy(path: PathLike) -> BehaviorLearner:
     """Open a file that `BehaviorLearner.save` wrote. No code in the file is run."""
     kind, header, arrays = read_model(path)
     if kind != KIND:

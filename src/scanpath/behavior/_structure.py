@@ -32,7 +32,7 @@ class Structure:
         self, n_behaviors: int, adapts: bool, advance: Callable[[int], object]
     ) -> tuple[Fit, HeldOut]:
         problem = self._problem
-        sketch = problem.sketch(n_behaviors, np.ones(len(problem.corpus)))
+        sketch = problem.sketch(n_behaviors, np.ones(len(problem.corpus.clips)))
         fit = problem.fit(sketch, np.arange(n_behaviors))
         self.history = [("start", n_behaviors), ("fit", _count(fit))]
         if not adapts:

@@ -3,7 +3,7 @@
 import math
 
 from .._checks import check_float
-from .._errors import warn
+from .._errors import Option, warn
 
 ASSUMED_DEGREES = 30
 
@@ -46,6 +46,6 @@ def warn_assumed_geometry(what: str, stacklevel: int = 3) -> None:
     """Say that the geometry of `what` was assumed."""
     warn(
         f"No viewing geometry is given for {what}, so the longer side is taken as "
-        f"{ASSUMED_DEGREES} degrees. Pass pixels_per_degree= to set it.",
+        f"{ASSUMED_DEGREES} degrees. Pass " + Option("pixels_per_degree") + " to set it.",
         stacklevel=stacklevel,
     )

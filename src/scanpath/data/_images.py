@@ -10,14 +10,15 @@ from numpy.typing import NDArray
 from PIL import ExifTags, Image, ImageOps, TiffImagePlugin
 
 from .._errors import InputError
+from .._types import Bytes, PathLike
 
 MAX_PIXELS = 80_000_000
 IMAGE_SUFFIXES = (".bmp", ".gif", ".jpeg", ".jpg", ".pgm", ".png", ".ppm", ".tif", ".tiff", ".webp")
 
-ImageSource = str | os.PathLike[str] | Image.Image | NDArray[Any]
+ImageSource = PathLike | Image.Image | NDArray[Any]
 
 
-def load_image(source: ImageSource) -> NDArray[np.uint8]:
+def load_image(source: ImageSource) -> Bytes:
     """Return an image as a viewer shows it: upright, in RGB, with transparency over white.
 
     Parameters
@@ -62,7 +63,7 @@ def image_size(source: ImageSource) -> tuple[int, int]:
 
 
 @contextmanager
-def open_image(source: str | os.PathLike[str] | Image.Image) -> Iterator[Image.Image]:
+def open_image(source: PathLike | Image.Image) -> Iterator[Image.Image]:
     """Open an image of a permitted size, and turn a decoder's failure into a message."""
     name = "The image" if isinstance(source, Image.Image) else f"Image {source}"
     try:
@@ -117,7 +118,7 @@ def _array_size(array: Any) -> tuple[int, int]:
     return width, height
 
 
-def to_bytes(array: NDArray[Any]) -> NDArray[np.uint8]:
+def to_bytes(array: NDArray[Any]) -> Bytes:
     if array.dtype == np.uint8:
         return array
     low, high = float(array.min()), float(array.max())

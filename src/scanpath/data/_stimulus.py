@@ -8,7 +8,8 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from .._checks import check_float, check_int
-from .._errors import InputError
+from .._errors import InputError, Option
+from .._types import Bytes, Flags
 from ._images import load_image
 
 MAX_SIDE = 65_535
@@ -65,30 +66,33 @@ class Stimulus:
         """The (x, y) at which viewing starts."""
         return self.width / 2, self.height / 2
 
-    def contains(self, points: ArrayLike) -> NDArray[np.bool_]:
+    def contains(self, points: ArrayLike) -> Flags:
         """Mark the (n, 2) points that lie on the image. Pixel i covers [i, i + 1)."""
         array = np.asarray(points)
         return on_image(array[..., 0], array[..., 1], self.width, self.height)
 
-    def load_image(self) -> NDArray[np.uint8]:
+    def load_image(self) -> Bytes:
         """Return the pixels as uint8 of shape (height, width, 3)."""
         if self.image is None:
             where = f"in {self.looked_in}" if self.looked_in else "because no images were given"
             raise InputError(
-                f"No image was found for stimulus {self.name!r} {where}. Pass images= as the "
-                "folder that holds it, or as a mapping from stimulus names to paths or arrays."
+                f"No image was found for stimulus {self.name!r} {where}. Pass "
+                + Option("images")
+                + " as the folder that holds it (in Python, also a mapping from stimulus names to "
+                "paths or arrays)."
             )
         pixels = load_image(self.image)
         height, width = pixels.shape[:2]
         if (width, height) != self.size:
             raise InputError(
                 f"The image of stimulus {self.name!r} is {width}x{height}, but its stated size is "
-                f"{self.width}x{self.height}. Correct stimuli.csv or image_size=, or resize the "
-                "image to the size in which the fixations were measured."
+                f"{self.width}x{self.height}. Correct stimuli.csv or "
+                + Option("image_size")
+                + ", or resize the image to the size in which the fixations were measured."
             )
         return pixels
 
 
-def on_image(x: NDArray[Any], y: NDArray[Any], width: Any, height: Any) -> NDArray[np.bool_]:
+def on_image(x: NDArray[Any], y: NDArray[Any], width: Any, height: Any) -> Flags:
     """Mark the points within one size, or each within its own."""
     return (x >= 0) & (y >= 0) & (x < width) & (y < height)

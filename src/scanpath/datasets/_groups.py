@@ -47,10 +47,8 @@ def simulated_groups(
     14
     """
     counts = [check_int("n_observers", count, high=10_000) for count in n_observers]
-    n_stimuli, rng = (
-        check_int("n_stimuli", n_stimuli, high=100_000),
-        check_random_state(random_state),
-    )
+    n_stimuli = check_int("n_stimuli", n_stimuli, high=100_000)
+    rng = check_random_state(random_state)
     shift = check_float("shift", shift, allow_zero=True)
     reorder = check_float("reorder", reorder, allow_zero=True)
     layout = np.random.default_rng(0).random((n_stimuli, _N_PLACES, 2))
@@ -58,7 +56,8 @@ def simulated_groups(
     places = (5 + 3 * layout[..., 1]) * np.exp(1j * angles)
 
     task = np.repeat([0, 1], counts)
-    person = np.concatenate([np.arange(counts[0]), np.arange(counts[1]) + counts[0] * (not within)])
+    first_of_b = 0 if within else counts[0]
+    person = np.concatenate([np.arange(counts[0]), first_of_b + np.arange(counts[1])])
     offset = (rng.normal(0, 0.3, (sum(counts), 2)) @ (1, 1j))[person] + shift * task
     scatter = (
         rng.lognormal(np.log(0.7), 0.2, sum(counts))[person] * check_float("noise", noise) ** task

@@ -1,5 +1,6 @@
 """The OSIE data set, from its authors' repository."""
 
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -73,11 +74,8 @@ def load_osie(
     source = pooch.create(folder, url.rstrip("/") + "/")
     source.load_registry(_CHECKSUMS)
     names = list(source.registry) if images else [_FIXATIONS]
-    with Execution(progress=progress).track("Fetching OSIE", len(names)) as advance:
-        paths = {}
-        for name in names:
-            paths[Path(name).name] = _fetch(source, name)
-            advance(1)
+    fetched = Execution(1, progress).map(partial(_fetch, source), names, "Fetching OSIE")
+    paths = {Path(name).name: path for name, path in zip(names, fetched, strict=True)}
 
     splits = dict.fromkeys(_VALIDATION.split(), "validation") | dict.fromkeys(_TEST.split(), "test")
     rows = [
@@ -88,10 +86,8 @@ def load_osie(
         for x, y, duration in np.column_stack([seen["fix_x"], seen["fix_y"], seen["fix_duration"]])
     ]
     frame = pd.DataFrame(rows, columns=["stimulus", "subject", "x", "y", "duration_ms"]).round(9)
-    frame["task"], frame["split"] = (
-        "freeview",
-        frame["stimulus"].str[:4].map(splits).fillna("train"),
-    )
+    frame["task"] = "freeview"
+    frame["split"] = frame["stimulus"].str[:4].map(splits).fillna("train")
     return read(frame, images=paths or None, image_size=(800, 600), pixels_per_degree=24)
 
 

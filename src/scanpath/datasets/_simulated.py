@@ -1,14 +1,13 @@
 """Simulated observers on the photographs that scikit-image bundles."""
 
 import numpy as np
-from numpy.typing import NDArray
 from PIL import Image
 from scipy import ndimage
 from skimage import data as bundled
 from skimage.feature import peak_local_max
 
 from .._checks import RandomState, check_int, check_random_state
-from .._types import Floats
+from .._types import Bytes, Floats, Indices
 from ..data import GazeData, Stimulus, load_image
 
 _SPLITS = {
@@ -68,13 +67,13 @@ def _stimuli() -> list[Stimulus]:
     return stimuli
 
 
-def _contrast(image: NDArray[np.uint8]) -> Floats:
+def _contrast(image: Bytes) -> Floats:
     edges = ndimage.gaussian_gradient_magnitude(image.mean(axis=2), 1.5)
     return ndimage.gaussian_filter(edges, 0.7 * _PIXELS_PER_DEGREE)
 
 
 def _scanpath(
-    stimulus: Stimulus, targets: NDArray[np.intp], spread: float, rng: np.random.Generator
+    stimulus: Stimulus, targets: Indices, spread: float, rng: np.random.Generator
 ) -> Floats:
     """(n, 3) x, y, duration_ms. Earlier targets appeal more, and less so once seen."""
     position, appeal, rows = np.array(stimulus.center), 0.8 ** np.arange(len(targets)), []

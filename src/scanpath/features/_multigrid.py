@@ -4,13 +4,13 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
 from .. import _ext
 from .._checks import check_array, check_float, check_int
-from .._errors import InputError
+from .._errors import InputError, Option
 from .._execution import Execution
-from .._types import Singles
+from .._types import Floats, Indices, Singles
 from ._hog import MAX_ORIENTATIONS, cell_histograms, check_image, count_pixel_threads, padded
 
 if TYPE_CHECKING:
@@ -81,7 +81,7 @@ class MultiGridHOG:
         layout = np.column_stack([sides, sizes, -(sides * sizes // 2)])
         self._arguments = (integral, n_bins, layout, floor)
 
-    def lattice(self, stride: int) -> NDArray[np.float64]:
+    def lattice(self, stride: int) -> Floats:
         """(rows, columns, 2) centres `(x, y)` of squares of side `stride` that tile the image."""
         stride = check_int("stride", stride)
         xs, ys = (np.arange(0, side, stride) + stride / 2 for side in (self._width, self._height))
@@ -100,17 +100,22 @@ class MultiGridHOG:
         `feature_map` is a fitted, rational `Chi2Map`. The result has one value per point.
         """
         if getattr(feature_map, "knots_", None) is None:
-            raise InputError("feature_map must be a fitted Chi2Map with method='rational'.")
+            raise InputError(
+                "feature_map must be a fitted Chi2Map with " + Option("method", "rational") + "."
+            )
         knots = feature_map.checked_knots()
         weights = check_array("weights", weights, (len(knots) * self.n_features,), np.float32)
         scaled = np.zeros((len(knots), padded(self.n_features)), np.float32)
         scaled[:, : self.n_features] = weights.reshape(len(knots), -1) * 2 * np.sqrt(knots[:, None])
         nodes, scratch = self._prepare(points)
         out = np.empty(len(nodes), np.float32)
-        _ext.hog.score(*self._arguments, nodes, knots, scaled, scratch, out, len(scratch))
+        _ext.hog.score(
+            *self._arguments, points=nodes, knots=knots, weights=scaled, scratch=scratch, out=out,
+            n_threads=len(scratch),
+        )  # fmt: skip
         return out.reshape(np.shape(points)[:-1])
 
-    def _prepare(self, points: ArrayLike) -> tuple[NDArray[np.intp], Singles]:
+    def _prepare(self, points: ArrayLike) -> tuple[Indices, Singles]:
         """The nearest nodes of the integral, and a scratch row for each thread."""
         leading = ("...",) * max(np.ndim(points) - 1, 0)
         flat = check_array("points", points, (*leading, 2)).reshape(-1, 2)
@@ -120,7 +125,7 @@ class MultiGridHOG:
         return nodes, scratch
 
 
-def _check_grids(grids: ArrayLike, step: int) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
+def _check_grids(grids: ArrayLike, step: int) -> tuple[Indices, Indices]:
     """Cells per side, and cell sizes in steps."""
     sides, sizes = check_array("grids", grids, ("n_grids", 2), np.intp).T
     most = _ext.hog.MAX_GRID_SIDE

@@ -4,18 +4,19 @@ from functools import lru_cache
 from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
 from .. import _ext
 from .._checks import check_array, check_int
 from .._errors import InputError
 from .._execution import Execution
+from .._types import Flags, Floats, Indices, Singles
 
 MAX_ORDER = 20
 MAX_ENTRIES = 2**27  # pixels times functions
 
 
-def zernike_basis(shape: tuple[int, int], order: int) -> NDArray[np.float64]:
+def zernike_basis(shape: tuple[int, int], order: int) -> Floats:
     """The functions up to an order, sampled at the pixels' centres, and 0 outside the ellipse.
 
     They come by radial order n, then by angular order m, with the cosine before the sine. The
@@ -31,7 +32,7 @@ def zernike_basis(shape: tuple[int, int], order: int) -> NDArray[np.float64]:
     return basis
 
 
-def _grid(shape: tuple[int, int], order: int) -> tuple[Any, Any, NDArray[np.bool_]]:
+def _grid(shape: tuple[int, int], order: int) -> tuple[Any, Any, Flags]:
     height, width = (check_int("Each side of shape", side) for side in shape)
     if height * width * len(_terms(check_int("order", order, low=0, high=MAX_ORDER))) > MAX_ENTRIES:
         raise InputError(f"{width}x{height} is too large for order {order}. Scale the images down.")
@@ -40,7 +41,7 @@ def _grid(shape: tuple[int, int], order: int) -> tuple[Any, Any, NDArray[np.bool
     return x, y, x * x + y * y <= 1
 
 
-def _functions(x: Any, y: Any, order: int) -> NDArray[np.float64]:
+def _functions(x: Any, y: Any, order: int) -> Floats:
     """By the recurrence V(n, m) = z V(n-1, m-1) + conj(z) V(n-1, m+1) - V(n-2, m)."""
     z, functions = x + 1j * y, np.empty((len(_terms(order)), len(x)))
     known: dict[tuple[int, int], Any] = {(0, 0): np.ones_like(z)}
@@ -53,7 +54,7 @@ def _functions(x: Any, y: Any, order: int) -> NDArray[np.float64]:
     return functions
 
 
-def zernike(images: ArrayLike, order: int, *, n_jobs: int | None = None) -> NDArray[np.float32]:
+def zernike(images: ArrayLike, order: int, *, n_jobs: int | None = None) -> Singles:
     """The least-squares coefficients of images on `zernike_basis`.
 
     Parameters
@@ -91,14 +92,12 @@ def _terms(order: int) -> list[tuple[int, int, bool]]:
         (n, m, sine)
         for n in range(order + 1)
         for m in range(n % 2, n + 1, 2)
-        for sine in (False, True)[: 1 + (m > 0)]
+        for sine in ((False, True) if m else (False,))
     ]
 
 
 @lru_cache(maxsize=8)
-def _tables(
-    shape: tuple[int, int], order: int
-) -> tuple[NDArray[np.intp], NDArray[np.float32], NDArray[np.intp]]:
+def _tables(shape: tuple[int, int], order: int) -> tuple[Indices, Singles, Indices]:
     """The pseudo-inverse on one quadrant, since each function mirrors itself or its negative."""
     rows, columns = ((side + 1) // 2 for side in shape)
     x, y, inside = (part[:rows, :columns] for part in _grid(shape, order))

@@ -151,7 +151,7 @@ class GaussianHMM(BaseEstimator):
             self.max_iter,
             self.tol,
         )
-        outcome = _jobs.run_em(job, row, settings, self.n_jobs, self.progress)
+        outcome = _jobs.run_em(job, row, settings, Execution(self.n_jobs, self.progress))
         parameters = from_row(row[0], self.n_states, job.points.shape[1])
         return self._store(parameters, outcome.log_likelihood, outcome.n_iter, outcome.converged)
 

@@ -4,13 +4,13 @@ from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
 from .. import _ext
 from .._checks import check_array, check_float, check_int
 from .._errors import InputError
-from .._execution import Execution, Progress
-from .._types import Floats, Indices
+from .._execution import Execution
+from .._types import Flags, Floats, Indices
 from ._parameters import check_positive_definite, row_size
 
 MAX_STATES = 1000
@@ -42,7 +42,7 @@ class Jobs(NamedTuple):
 
 
 class Settings(NamedTuple):
-    """The options of EM, in the kernel's order."""
+    """The options of EM."""
 
     covariance_prior: Floats
     covariance_prior_weight: float
@@ -58,11 +58,14 @@ class Outcome(NamedTuple):
     log_likelihood: Floats
     log_posterior: Floats
     n_iter: Indices
-    converged: NDArray[np.bool_]
+    converged: Flags
 
 
 def check_sequences(X: ArrayLike, lengths: ArrayLike | None) -> tuple[Floats, Indices]:
     """Return the points, and the offsets at which the sequences begin and end."""
+    if lengths is None and isinstance(X, list) and X and getattr(X[0], "ndim", 0) == 2:
+        parts = [check_array("Each sequence", part, ("n", X[0].shape[1])) for part in X]
+        X, lengths = np.concatenate(parts), [len(part) for part in parts]
     points = check_array("X", X, ("n_samples", "n_features"))
     if not points.size or points.shape[1] > MAX_FEATURES:
         raise InputError(
@@ -128,11 +131,7 @@ def check_settings(
 
 
 def run_em(
-    jobs: Jobs,
-    start: Floats | np.random.Generator,
-    settings: Settings,
-    n_jobs: int | None,
-    progress: Progress,
+    jobs: Jobs, start: Floats | np.random.Generator, settings: Settings, run: Execution
 ) -> Outcome:
     """Improve rows of parameters in place, or k-means++ starts drawn from each job's own subset."""
     if isinstance(start, np.ndarray):
@@ -143,9 +142,8 @@ def run_em(
     kernels, n_models = _ext.hmm, len(parameters)
     scores = np.empty((n_models, 2))
     n_iter, statuses = np.empty(n_models, np.intp), np.empty(n_models, np.intp)
-    run = Execution(n_jobs, progress)
     with run.track("Fitting HMMs", n_models) as advance:
-        for part, work in _slices(jobs, parameters.shape[1], settings.max_iter, n_jobs):
+        for part, work in _slices(jobs, parameters.shape[1], settings.max_iter, run):
             n_passes = min(settings.max_iter + 1, 10)
             n_threads = run.threads(work * n_passes / _THREAD_WORK)
             # Only a lone job is ever resumed, which repeats one forward pass.
@@ -153,10 +151,19 @@ def run_em(
             stride = max(3, int(_SLICE_WORK / work)) if lone else settings.max_iter + 1
             for done in range(0, settings.max_iter or 1, stride):
                 status = kernels.fit(
-                    *jobs.take(part), *settings[:3], min(settings.max_iter - done, stride),
-                    settings.tol, None if done or uniforms is None else uniforms[part],
-                    parameters[part], scores[part], n_iter[part], statuses[part], n_threads,
-                )  # fmt: skip
+                    *jobs.take(part),
+                    prior_covariance=settings.covariance_prior,
+                    covariance_weight=settings.covariance_prior_weight,
+                    transition_count=settings.transition_prior,
+                    max_iter=min(settings.max_iter - done, stride),
+                    tol=settings.tol,
+                    uniforms=None if done or uniforms is None else uniforms[part],
+                    parameters=parameters[part],
+                    scores=scores[part],
+                    n_iter=n_iter[part],
+                    statuses=statuses[part],
+                    n_threads=n_threads,
+                )
                 _check(status)
                 n_iter[part.start] += done
                 if status == kernels.CONVERGED:
@@ -166,7 +173,7 @@ def run_em(
 
 
 def _slices(
-    jobs: Jobs, n_parameters: int, max_iter: int, n_jobs: int | None
+    jobs: Jobs, n_parameters: int, max_iter: int, run: Execution
 ) -> Iterator[tuple[slice, float]]:
     """Consecutive jobs with about a slice of work between them, and their work per iteration."""
     n_models = len(jobs.subsets)
@@ -177,7 +184,7 @@ def _slices(
     n_points = jobs.count_points()
     work = n_points * float(n_parameters)
     # Even long jobs go a few at a time, so that the threads have something to share.
-    charged = np.minimum(work * (max_iter + 1), _SLICE_WORK / (2 * Execution(n_jobs).threads()))
+    charged = np.minimum(work * (max_iter + 1), _SLICE_WORK / (2 * run.threads()))
     totals = np.cumsum(np.where(n_points >= _LARGE_JOB, 2 * _SLICE_WORK, charged))
     start = 0
     while start < n_models:
@@ -200,8 +207,11 @@ def infer(
     scores = np.empty(len(parameters))
     statuses = np.empty(len(parameters), np.intp)
     n_threads = Execution(n_jobs).threads(len(jobs.points) * parameters.size / _THREAD_WORK)
-    outputs = log_densities, posteriors, states
-    _check(_ext.hmm.infer_states(*jobs, parameters, scores, *outputs, statuses, n_threads))
+    status = _ext.hmm.infer_states(
+        *jobs, parameters=parameters, scores=scores, log_densities=log_densities,
+        posteriors=posteriors, states=states, statuses=statuses, n_threads=n_threads,
+    )  # fmt: skip
+    _check(status)
     if not np.isfinite(scores).all():
         raise InputError("X lies too far from the model's means for float64; rescale it.")
     return scores

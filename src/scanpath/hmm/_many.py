@@ -5,12 +5,12 @@ from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
 from .._checks import RandomState, check_int, check_random_state
 from .._errors import InputError
-from .._execution import Progress
-from .._types import Floats, Indices
+from .._execution import Execution, Progress
+from .._types import Flags, Floats, Indices
 from . import _jobs
 from ._parameters import HMMParameters, from_row, to_row
 
@@ -23,7 +23,7 @@ class HMMFits:
     n_features: int
     log_likelihood: Floats
     n_iter: Indices
-    converged: NDArray[np.bool_]
+    converged: Flags
     _rows: Floats = field(repr=False)
 
     def parameters(self, subset: int | slice, size: int = 0) -> HMMParameters:
@@ -105,7 +105,8 @@ def fit_many(
         points, covariance_prior, covariance_prior_weight, transition_prior, max_iter, tol
     )
     jobs = _every_job(points, offsets, subsets, sizes, n_init)
-    outcome = _jobs.run_em(jobs, check_random_state(random_state), settings, n_jobs, progress)
+    rng = check_random_state(random_state)
+    outcome = _jobs.run_em(jobs, rng, settings, Execution(n_jobs, progress))
 
     kept: tuple[np.ndarray, ...]
     kept = outcome.log_likelihood, outcome.n_iter, outcome.converged, outcome.parameters

@@ -3,19 +3,20 @@
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
 from .._checks import check_array, check_int
 from .._errors import InputError
+from .._types import Floats, Singles
 from ._passes import LogPasses, ScaledPasses, run_backward
-from ._problem import MAX_HORIZON, Doubles, Problem, raise_if_stuck
+from ._problem import MAX_HORIZON, Problem, raise_if_stuck
 
 
 class ExpectedFeatures(NamedTuple):
     """`log Z`, and its gradient with respect to the weights."""
 
     log_partition: float
-    counts: Doubles
+    counts: Floats
 
 
 def log_partition(
@@ -25,7 +26,7 @@ def log_partition(
     horizon: int,
     *,
     n_jobs: int | None = None,
-) -> Doubles:
+) -> Floats:
     """`log Z` from every cell, for every number of steps.
 
     The arguments are those of `expected_features`.
@@ -91,7 +92,7 @@ def expected_visits(
     horizon: int,
     *,
     n_jobs: int | None = None,
-) -> NDArray[np.float32]:
+) -> Singles:
     """Where a path is after each step.
 
     The arguments are those of `expected_features`, with one `horizon`.
@@ -108,7 +109,7 @@ def expected_visits(
 
 def _prepare(
     problem: Problem, start: ArrayLike, horizon: ArrayLike
-) -> tuple[ScaledPasses | LogPasses, NDArray[np.float32], float]:
+) -> tuple[ScaledPasses | LogPasses, Singles, float]:
     """Run the backward pass. Also return the starting mass and the paths' total log Z."""
     cells = problem.check_cells("start", start)
     horizons = check_array("horizon", np.atleast_1d(horizon), ("n_paths",), np.intp)

@@ -7,8 +7,8 @@ from numpy.typing import NDArray
 
 from .. import _ext
 from .._execution import Execution
-from .._types import Indices
-from ._problem import Doubles, Problem
+from .._types import Floats, Indices, Singles
+from ._problem import Problem
 
 _CHUNK_ENTRIES = 2**20
 
@@ -31,11 +31,11 @@ class ScaledPasses:
         self.log_partition = np.empty((horizon + 1, problem.height, problem.width))
         self.in_range = self._sweeps.backward(self.log_partition)
 
-    def visits(self, starts: NDArray[np.float32]) -> NDArray[np.float32]:
+    def visits(self, starts: Singles) -> Singles:
         self._sweeps.forward(starts, 0)
         return starts
 
-    def counts(self, starts: NDArray[np.float32]) -> Doubles:
+    def counts(self, starts: Singles) -> Floats:
         self._sweeps.forward(starts, 1)
         counts = np.zeros((len(self._order), self._n_features))
         self._sweeps.count_features(counts)
@@ -68,11 +68,11 @@ class LogPasses:
         for first in range(0, len(cells), size):
             yield cells[first : first + size]
 
-    def visits(self, starts: NDArray[np.float32]) -> NDArray[np.float32]:
+    def visits(self, starts: Singles) -> Singles:
         self.counts(starts)
         return starts
 
-    def counts(self, starts: NDArray[np.float32]) -> Doubles:
+    def counts(self, starts: Singles) -> Floats:
         problem, visits = self._problem, starts
         counts = np.zeros(problem.weights.shape)
         shifts = problem.actions @ (1, problem.width)

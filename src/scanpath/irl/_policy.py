@@ -7,9 +7,9 @@ from numpy.typing import ArrayLike
 
 from .._checks import RandomState, check_int, check_random_state
 from .._errors import InputError
-from .._types import Indices
+from .._types import Floats, Indices
 from ._passes import run_backward
-from ._problem import MAX_HORIZON, Choices, Doubles, Problem, raise_if_stuck
+from ._problem import MAX_HORIZON, Choices, Problem, raise_if_stuck
 
 
 class Paths(NamedTuple):
@@ -52,10 +52,10 @@ class Policy:
         self._values = run_backward(self._problem, horizon).log_partition
 
     @property
-    def log_partition(self) -> Doubles:
+    def log_partition(self) -> Floats:
         return self._values
 
-    def probabilities(self, cells: ArrayLike, steps_to_go: int) -> Doubles:
+    def probabilities(self, cells: ArrayLike, steps_to_go: int) -> Floats:
         """(n, n_actions) probability of each action in each of n cells `(x, y)`."""
         probabilities = self._choose(cells, steps_to_go, None).probabilities
         assert probabilities is not None

@@ -4,15 +4,13 @@ import functools
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
 from .. import _ext
 from .._checks import check_array
 from .._errors import InputError
 from .._execution import Execution
-from .._types import Indices
-
-Doubles = NDArray[np.float64]
+from .._types import Floats, Indices, Singles
 
 # Four bytes each: the table of rewards, and the planes of all steps.
 MAX_ENTRIES = 2**30
@@ -21,8 +19,8 @@ _LARGEST_REWARD = 1e30
 
 
 class Choices(NamedTuple):
-    log_partition: Doubles
-    probabilities: Doubles | None
+    log_partition: Floats
+    probabilities: Floats | None
     drawn: Indices | None
 
 
@@ -72,16 +70,16 @@ class Problem:
         return checked
 
     @functools.cached_property
-    def _weights_by_feature(self) -> Doubles:
+    def _weights_by_feature(self) -> Floats:
         return np.ascontiguousarray(self.weights.T, np.float64)
 
     def choose(
         self,
         cells: Indices,
-        next_values: Doubles,
+        next_values: Floats,
         *,
         keep: bool = False,
-        uniforms: Doubles | None = None,
+        uniforms: Floats | None = None,
     ) -> Choices:
         """One exact step of the backward recursion, with the policy or a draw from it."""
         n_actions = len(self.actions)
@@ -93,17 +91,19 @@ class Problem:
         )
         scratch = np.empty((n_threads, n_actions + 16))
         _ext.irl.choose(
-            self._weights_by_feature, self.features, self.actions, next_values, cells, uniforms,
-            scratch, *choices, n_threads,
+            weights=self._weights_by_feature, features=self.features, actions=self.actions,
+            next_values=next_values, cells=cells, uniforms=uniforms, scratch=scratch,
+            log_partition=choices.log_partition, probabilities=choices.probabilities,
+            drawn=choices.drawn, n_threads=n_threads,
         )  # fmt: skip
         return choices
 
 
-def _largest(array: NDArray[np.float32]) -> float:
+def _largest(array: Singles) -> float:
     return float(max(array.max(), -array.min()))
 
 
-def raise_if_stuck(log_partition: Doubles, cells: Indices, horizons: ArrayLike) -> None:
+def raise_if_stuck(log_partition: Floats, cells: Indices, horizons: ArrayLike) -> None:
     stuck = np.flatnonzero(np.isneginf(log_partition))
     if stuck.size:
         steps = np.broadcast_to(horizons, len(cells))[stuck[0]]

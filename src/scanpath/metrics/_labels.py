@@ -4,12 +4,12 @@ from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
 from .. import _ext
 from .._checks import check_array
 from .._errors import InputError
-from .._types import Floats, Indices
+from .._types import Flags, Floats, Indices
 from ._paths import as_list
 
 _MOST_LABELS = 100_000  # codes for transitions stay exact in float64
@@ -51,7 +51,7 @@ def aoi_similarity(
 
 def match_labels(
     labels: Indices,
-    follows: NDArray[np.bool_],
+    follows: Flags,
     offsets: Indices,
     blocks: Iterable[tuple[Indices, Indices]],
 ) -> Iterator[Floats]:

@@ -69,7 +69,7 @@ class Map:
                 f"The maps must have one shape; got {self.values.shape} and {human.values.shape}."
             )
         self._squares, squares, products, overlap, kl = _ext.maps.pair_sums(
-            self._flat, human._flat, self._scaling, human._scaling, _EPSILON * divergence
+            self._flat, human._flat, self._scaling, human._scaling, _EPSILON if divergence else 0
         )
         norm = math.sqrt(self._squares) * math.sqrt(squares)
         return MapComparison(products / norm if norm else 0.0, overlap, kl)

@@ -1,6 +1,5 @@
 """Matrices of comparisons."""
 
-import inspect
 import itertools
 import math
 from collections.abc import Callable, Iterable
@@ -27,6 +26,12 @@ _SLICE_WORK = 3e8
 _TILE_WORK = 4e7
 _THREAD_WORK = 1e5
 
+_OPTIONS = {
+    "multimatch": ["simplify"],
+    "scanmatch": ["grid", "threshold", "gap", "time_bin"],
+    "edit_distance": ["grid"],
+}
+
 
 class Layout(NamedTuple):
     """Which paths are rows and which columns, and how to run."""
@@ -44,7 +49,11 @@ def pairwise(
     screen_size: tuple[float, float] | None = None,
     n_jobs: int | None = None,
     progress: Progress = False,
-    **options: Any,
+    simplify: Simplification | None = None,
+    grid: tuple[int, int] | None = None,
+    threshold: float | None = None,
+    gap: float | None = None,
+    time_bin: float | None = None,
 ) -> Floats:
     """Compare every scanpath with every other.
 
@@ -77,12 +86,11 @@ def pairwise(
            [5., 0.]])
     """
     function = METRICS[check_choice("metric", metric, METRICS)]
-    if options:
-        known = list(inspect.signature(function).parameters)[3:]
-        if unknown := options.keys() - known:
-            raise InputError(
-                f"The options of {metric} are [{listing(known)}]; got {listing(unknown)}."
-            )
+    given = dict(simplify=simplify, grid=grid, threshold=threshold, gap=gap, time_bin=time_bin)
+    options = {name: value for name, value in given.items() if value is not None}
+    known = _OPTIONS.get(metric, [])
+    if unknown := [name for name in options if name not in known]:
+        raise InputError(f"The options of {metric} are [{listing(known)}]; got {listing(unknown)}.")
     rows = as_list("paths", paths)
     columns = [] if others is None else as_list("others", others)
     layout = Layout(len(rows), len(rows) if columns else 0, Execution(n_jobs, progress))
@@ -198,8 +206,9 @@ def _align(
         for first in range(0, n_tiles, stride):
             end = min(first + stride, n_tiles)
             kernels.fill_tiles(
-                metric, paths.points, paths.offsets, layout.first_column, threshold, gap, units,
-                size, first, end, out, n_threads,
+                metric, paths.points, paths.offsets, first_column=layout.first_column,
+                threshold=threshold, gap=gap, units=units, tile_size=size, first_tile=first,
+                end_tile=end, out=out, n_threads=n_threads,
             )  # fmt: skip
             advance(end - first)
     return out

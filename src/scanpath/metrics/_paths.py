@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from .._checks import check_array, check_float
-from .._errors import InputError
+from .._errors import InputError, Option
 from .._ragged import Ragged
 from .._types import Floats
 
@@ -61,7 +61,11 @@ def check_paths(paths: list[ArrayLike]) -> Ragged:
 
 def check_screen(screen_size: Any) -> Floats:
     if screen_size is None:
-        raise InputError("This metric needs screen_size=(width, height), in the paths' units.")
+        raise InputError(
+            "This metric needs "
+            + Option("screen_size")
+            + " as (width, height), in the paths' units."
+        )
     size = check_array("screen_size", screen_size, (2,))
     check_float("screen_size", min(size.tolist()))
     return size

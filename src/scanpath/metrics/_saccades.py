@@ -107,5 +107,5 @@ def _merge_pairs(
         a, b = saccades[i : i + 2]
         joined = mergeable(a, b)
         merged.append(a.plus(a, b) if joined else a)
-        i += 1 + joined
+        i += 2 if joined else 1
     return merged + saccades[i:], i < len(saccades)

@@ -105,8 +105,10 @@ class Bounds:
         self._starts, self._gains = _padded(starts, room), _padded(gains, room)
         self._states, self._inverses = _padded(states, spare), _padded(inverses, spare)
         self._last_start = len(self._states) - n_states
-        arrays = buckets, self._starts, self._states, self._inverses, self._gains, keys
-        self.view.view_points(self._informed, self._corners, *arrays, count)
+        self.view.view_points(
+            informed=self._informed, corners=self._corners, buckets=buckets, starts=self._starts,
+            states=self._states, inverses=self._inverses, gains=self._gains, keys=keys, count=count,
+        )  # fmt: skip
 
 
 def _padded(array: np.ndarray, room: int) -> np.ndarray:

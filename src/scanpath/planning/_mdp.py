@@ -113,7 +113,7 @@ class MDPSolution:
 
 
 def stage_of(step: int, horizon: int | None) -> int:
-    step = check_int("step", step, low=0, high=horizon and horizon - 1)
+    step = check_int("step", step, low=0, high=horizon - 1 if horizon else None)
     return step if horizon else 0
 
 

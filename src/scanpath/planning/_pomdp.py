@@ -135,10 +135,8 @@ class POMDP(MDP):
             )
 
         states, actions, observations = np.empty((3, n_episodes, n_steps), np.intp)
-        beliefs, state = (
-            np.tile(self.start, (n_episodes, 1)),
-            rng.choice(n_states, n_episodes, p=self.start),
-        )
+        beliefs = np.tile(self.start, (n_episodes, 1))
+        state = rng.choice(n_states, n_episodes, p=self.start)
         moves, signs = _Sampler(self.transitions), _Sampler(self.emissions)
         for step in range(n_steps):
             states[:, step] = state

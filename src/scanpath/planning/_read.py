@@ -1,6 +1,5 @@
 """Reading Cassandra's .pomdp and .alpha files."""
 
-import os
 from typing import Any
 
 import numpy as np
@@ -8,7 +7,7 @@ from scipy import sparse
 
 from .._errors import InputError
 from .._tables import NUMBER
-from .._types import Floats
+from .._types import Floats, PathLike
 from ._arrays import MAX_ENTRIES, TOLERANCE
 from ._mdp import MDP
 from ._policy import Policy
@@ -22,7 +21,7 @@ MAX_PAIRS = MAX_ENTRIES // 10  # of an action with a state, or with an observati
 _KEYWORDS = ("discount", "values", *MAX_NAMES, "start", "t", "o", "r")
 
 
-def read_pomdp(path: str | os.PathLike[str]) -> Any:
+def read_pomdp(path: PathLike) -> Any:
     """Read a model in Cassandra's format, as pomdp-solve and SARSOP do.
 
     Costs become negative rewards, and rewards that depend on the outcome are averaged over it.
@@ -59,7 +58,9 @@ class _Parser:
         keyword = tokens.take().lower()
         if keyword in ("t", "o", "r"):
             tokens.take()
-            self.require("states", "actions", *["observations"] * (keyword == "o"))
+            self.require("states", "actions")
+            if keyword == "o":
+                self.require("observations")
             return self.reward() if keyword == "r" else self.probability(keyword)
         if keyword in self.settings or keyword in self.sizes:
             raise tokens.fault(f"{keyword} is declared twice", self.began)
@@ -252,7 +253,7 @@ class _Parser:
         return kind(*matrices, rewards, **details, **self.names)
 
 
-def read_alpha(path: str | os.PathLike[str], model: POMDP) -> Policy:
+def read_alpha(path: PathLike, model: POMDP) -> Policy:
     """Read a policy for `model` from pomdp-solve's .alpha format."""
     if not isinstance(model, POMDP):
         raise InputError(f"model must be a POMDP; got {type(model).__name__}.")

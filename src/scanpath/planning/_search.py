@@ -35,7 +35,7 @@ def search(
     path[0], rng = model.start, np.random.default_rng(0)
 
     def step(depth: int) -> tuple["_ext.pomdp.Bounds", "_ext.pomdp.Bounds"]:
-        here, after = layers[depth : depth + 2] if horizon else layers * 2
+        here, after = layers[depth : depth + 2] if horizon else (layers[0], layers[0])
         here.make_room(kernel, deadline)
         return here.view, after.view
 

@@ -6,7 +6,7 @@ from typing import overload
 import numpy as np
 
 from .._checks import check_choice, check_float, check_int
-from .._errors import InputError
+from .._errors import InputError, Option
 from .._execution import Execution, Progress
 from ._arrays import MAX_ENTRIES
 from ._mdp import MDP, MDPSolution, Sweeps, solve_discounted, solve_to_horizon
@@ -90,7 +90,9 @@ def solve(
         most = min(MAX_HORIZON, MAX_ENTRIES // (model.rewards.size + 32 * len(model.states)))
         horizon = check_int("horizon", horizon, high=max(most, 1))
     elif model.discount == 1:
-        raise InputError("A model with discount 1 needs a number of steps. Pass horizon=.")
+        raise InputError(
+            "A model with discount 1 needs a number of steps. Pass " + Option("horizon") + "."
+        )
     began, time_limit = perf_counter(), check_float("time_limit", time_limit)
     default = 1e-3 if method == "point-based" else 1e-8
     precision = check_float(
@@ -114,7 +116,9 @@ def solve(
         )
     if horizon:
         return solve_to_horizon(model, horizon, n_jobs)
-    return solve_discounted(model, precision, began + time_limit, n_jobs, method == methods[1])
+    return solve_discounted(
+        model, precision, began + time_limit, n_jobs, method == "policy-iteration"
+    )
 
 
 def _visible_state(

@@ -104,11 +104,11 @@ def expected_rewards(
     work = 0
     for (action, state, end, observation), values in statements:
         if ANY in (action, state):
-            found = entries_of(outcomes, picked_rows(action, state, n_rows // n_states, n_states))[
-                0
-            ]
+            picked = picked_rows(action, state, n_rows // n_states, n_states)
+            found = entries_of(outcomes, picked)[0]
         else:
-            found = np.arange(*starts[action * n_states + state :][:2])
+            row = action * n_states + state
+            found = np.arange(starts[row], starts[row + 1])
         if (work := work + len(found)) > 10 * MAX_ENTRIES:
             raise TooLargeError
         for wanted, column in (end, ends), (observation, seen):

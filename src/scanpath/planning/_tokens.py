@@ -9,14 +9,14 @@ import numpy as np
 
 from .._errors import InputError
 from .._tables import NUMBER, TextFile, check_size
-from .._types import Floats
+from .._types import Floats, PathLike
 
 MAX_BYTES = 2**28
 SIGNS = ("+", "-")
 
 
 class Tokens:
-    def __init__(self, path: str | os.PathLike[str]) -> None:
+    def __init__(self, path: PathLike) -> None:
         if not isinstance(path, str | os.PathLike):
             raise InputError(f"path must be the path of a file; got {path!r}.")
         file = TextFile(Path(path))
@@ -63,11 +63,12 @@ class Tokens:
         value = float(text) if NUMBER.fullmatch(text) else math.nan
         if not low <= value <= high:
             raise self.expected(what)
-        self.position += 1 + signed
+        self.position += 2 if signed else 1
         return value
 
     def numbers(self, count: int, probabilities: bool = False) -> Floats:
         bounds = (0, 1.0001) if probabilities else ()
         what = "a probability" if probabilities else "a number"
-        what += f", one of {count:,}" * (count > 1)
+        if count > 1:
+            what += f", one of {count:,}"
         return np.array([self.number(what, *bounds) for _ in range(count)])

@@ -1,6 +1,5 @@
 """Writing Cassandra's .pomdp and .alpha files."""
 
-import os
 import re
 import unicodedata
 from collections.abc import Iterable, Iterator
@@ -10,6 +9,7 @@ import numpy as np
 
 from .._errors import InputError
 from .._storage import atomic_path
+from .._types import PathLike
 from ._arrays import Names, row_numbers
 from ._mdp import MDP
 from ._policy import Policy
@@ -21,7 +21,7 @@ _RESERVED = re.compile(
 )
 
 
-def write_pomdp(model: MDP, path: str | os.PathLike[str]) -> None:
+def write_pomdp(model: MDP, path: PathLike) -> None:
     """Write a POMDP or an MDP in Cassandra's format.
 
     The format allows ASCII letters, digits, _ and - in names, after a first letter. Other names
@@ -32,7 +32,7 @@ def write_pomdp(model: MDP, path: str | os.PathLike[str]) -> None:
     _write(path, _model_lines(model))
 
 
-def write_alpha(policy: Policy, path: str | os.PathLike[str]) -> None:
+def write_alpha(policy: Policy, path: PathLike) -> None:
     """Write a policy's vectors in pomdp-solve's format; with a horizon, those of the first step."""
     if not isinstance(policy, Policy) or policy.trusts:
         raise InputError("An .alpha file holds a POMDP's point-based or QMDP policy, and no other.")
@@ -40,16 +40,14 @@ def write_alpha(policy: Policy, path: str | os.PathLike[str]) -> None:
     _write(path, (f"{action}\n{_decimals(vector)}\n" for vector, action in pairs))
 
 
-def _write(path: str | os.PathLike[str], lines: Iterable[str]) -> None:
+def _write(path: PathLike, lines: Iterable[str]) -> None:
     with atomic_path(path) as temporary, open(temporary, "w", encoding="ascii") as file:
         file.writelines(f"{line}\n" for line in lines)
 
 
 def _model_lines(model: MDP) -> Iterator[str]:
-    declared, matrices = (
-        {"states": model.states, "actions": model.actions},
-        {"T": model.transitions},
-    )
+    declared = {"states": model.states, "actions": model.actions}
+    matrices = {"T": model.transitions}
     if isinstance(model, POMDP):
         declared["observations"], matrices["O"] = model.observations, model.emissions
     words = {kind: _words(names) for kind, names in declared.items()}

@@ -47,8 +47,8 @@ def behaviors(learner: "BehaviorLearner", *, figure: Figure | None = None) -> Fi
             arrows: dict[str, Any] = {"angles": "xy", "scale_units": "xy", "scale": scale}
             ax.quiver(x, y, *flows[behavior, state], width=0.015, pivot="middle", **arrows)
             ax.set(xlim=(-1, 7), ylim=(7, -1), aspect=1, yticks=[])
-        ax.set(xticks=[], title=f"State {state}" * (behavior == 0))
-        ax.set_ylabel(f"Behaviour {behavior}" * (state == 0))
+        ax.set(xticks=[], title=f"State {state}" if behavior == 0 else "")
+        ax.set_ylabel(f"Behaviour {behavior}" if state == 0 else "")
     return figure
 
 

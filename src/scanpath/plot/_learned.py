@@ -48,7 +48,7 @@ def returns(model: "GazePredictor", task: str | None = None, *, ax: Axes | None 
     learned, ax = model.preferences(task), axes(ax)
     ax.axhline(0, color="0.5", linewidth=0.8)
     for lag, terms in enumerate(learned.returns, 1):
-        label = f"{lag}{' or more' * (lag == len(learned.returns))} back"
+        label = f"{lag} back" if lag < len(learned.returns) else f"{lag} or more back"
         ax.plot(learned.radii, terms / np.log(2), label=label)
     ax.set(title="Return to earlier fixations", xlabel="Distance (degrees)", ylabel="Pull (bits)")
     ax.legend(frameon=False, fontsize="small")
@@ -56,16 +56,17 @@ def returns(model: "GazePredictor", task: str | None = None, *, ax: Axes | None 
 
 
 def learned(
-    model: "GazePredictor", image: Any, *, task: str | None = None, **options: Any
+    model: "GazePredictor",
+    image: Any,
+    *,
+    task: str | None = None,
+    pixels_per_degree: float | None = None,
 ) -> Figure:
-    """A figure of the priority on `image`, the saccade preferences and the return terms.
-
-    `options` go to `predict`.
-    """
+    """A figure of the priority on `image`, the saccade preferences and the return terms."""
     expect("model", model, "preferences", "a GazePredictor")
     figure = Figure(figsize=(13, 3.8), layout="constrained")
     panels = figure.subplots(1, 3)
-    priority(model.predict(image, task=task, **options), ax=panels[0])
+    priority(model.predict(image, task=task, pixels_per_degree=pixels_per_degree), ax=panels[0])
     saccade_preferences(model, task, ax=panels[1])
     returns(model, task, ax=panels[2])
     return figure
