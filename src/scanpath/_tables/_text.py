@@ -1,20 +1,29 @@
 """Text files, read as streams."""
 
+import codecs
 import json
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import IO, Any
 
-import charset_normalizer
+import chardet
 
-from .._errors import InputError
+from .._errors import InputError, Option
 
 MAX_BYTES = 2**31  # of a file whose contents are all kept
 MAX_STREAMED_BYTES = 2**35
 MAX_JSON_BYTES = 2**29
 
 _BLOCK = 2**20
+_WORD = re.compile(rb"[@-\xff]+")  # from @, where the second bytes of East Asian letters begin
+_UNICODE = ("utf-8", "utf-8-sig", "utf-16", "utf-32")
+# Other code pages for Latin letters are left out: a few names cannot tell them from Windows-1252.
+_CODE_PAGES = (
+    "cp1252", "cp1251", "koi8-r", "cp1253", "cp1255", "cp1256", "cp874",
+    "cp932", "gb18030", "big5", "cp949",
+)  # fmt: skip
 
 
 @contextmanager
@@ -42,29 +51,38 @@ class TextFile:
         The first part of the text, by which formats are recognised.
     is_plain : bool
         Whether it is UTF-8 with ordinary line ends.
+    guess : str or None
+        For a code page that was guessed, a sentence that names it and shows a word as it was read.
     """
 
     def __init__(self, path: Path, encoding: str | None = None) -> None:
         self.path, self._named = path, encoding
-        match = charset_normalizer.from_bytes(
-            _telling_bytes(path),
-            # A few accents among numbers cannot tell one code page from another.
-            cp_isolation=[encoding] if encoding else ["utf_8", "utf_16", "utf_32", "cp1252"],
-            threshold=float("inf"),  # tables do not look like prose, and need not
-            # Judging only the header's start keeps one odd name from outweighing valid UTF-8.
-            steps=1,
-            chunk_size=8,
-            preemptive_behaviour=False,
-        ).best()
-        if match is None:
+        with open_bytes(path) as raw:
+            check_size(path, MAX_STREAMED_BYTES)
+            sample = b"" if encoding else _sample(raw)
+        found = encoding or chardet.detect(
+            sample, max_bytes=len(sample) + 1, include_encodings=_UNICODE + _CODE_PAGES,
+            compat_names=False, no_match_encoding=None,
+        )["encoding"]  # fmt: skip
+        if found is None:
             raise self.not_text()
-        self._encoding = "utf_8_sig" if match.encoding == "utf_8" else match.encoding
+        name = codecs.lookup(found).name.removesuffix("-sig")
+        self._encoding = "utf-8-sig" if name == "utf-8" else name
         with self.open() as file:
             self.head = file.read(_BLOCK)
             ends = getattr(file, "newlines", None)
-        self.is_plain = match.encoding == "utf_8" and ends in ("\n", "\r\n")
+        self.is_plain = name == "utf-8" and ends in ("\n", "\r\n")
         if "\0" in self.head:
             raise self.not_text()
+        self.guess: str | None = None
+        if not encoding and name not in _UNICODE:
+            word = next(word for word in sample.split(b"\t") if not word.isascii())
+            self.guess = (
+                f"{path.name} is not in Unicode. It was read as {name}, which gives "
+                f"{word.decode(name, 'replace')[:40]!r}. If that is misspelled, pass "
+                + Option("encoding")
+                + " with the file's code page."
+            )
 
     @contextmanager
     def open(self) -> Iterator[IO[str]]:
@@ -99,19 +117,19 @@ class TextFile:
 
     def not_text(self) -> InputError:
         return InputError(
-            f"{self.path} is not text in {self._named or 'UTF-8, UTF-16 or Windows-1252'}. Save "
-            "it as CSV in UTF-8, or name its encoding with encoding=."
+            f"{self.path} is not text in {self._named or 'one encoding that scanpath recognises'}. "
+            "Save it as CSV in UTF-8, or name its encoding with " + Option("encoding") + "."
         )
 
 
-def _telling_bytes(path: Path) -> bytes:
-    """The first block that is not plain ASCII, which all of the encodings share."""
-    with open_bytes(path) as file:
-        check_size(path, MAX_STREAMED_BYTES)
-        while block := file.read(_BLOCK):
-            if not block.isascii() or b"\0" in block:
-                rest = [block]
-                while not rest[-1][-1:].isascii() and len(rest) < 1000:  # end between characters
-                    rest.append(file.read(4))
-                return b"".join(rest)
-    return b""
+def _sample(file: IO[bytes]) -> bytes:
+    """The distinct words of the first block that is not ASCII. Numbers and repeats mislead."""
+    block = file.read(_BLOCK)
+    if b"\0" in block:  # UTF-16, UTF-32 or binary, whose bytes do not form words
+        return block
+    while block and block.isascii():
+        block = file.read(_BLOCK)
+    if rest_of_word := _WORD.match(file.read(_BLOCK)):
+        block += rest_of_word[0]
+    # Tabs, because beside a space or a comma a lone accent looks more like another language.
+    return b"".join(word + b"\t" for word in dict.fromkeys(_WORD.findall(block)))
