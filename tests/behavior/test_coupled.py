@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 from scipy import stats
+from sklearn.model_selection import GridSearchCV
 
 import scanpath as sp
 from scanpath._reference import chain as reference
@@ -117,3 +118,9 @@ def test_the_probabilistic_projection_equals_numerical_integration(rng):
         assert_allclose(joint @ grid / joint.sum(), mean, atol=1e-6)
         gaps.append(np.log(joint.sum()) - density)
     assert gaps[0] == pytest.approx(gaps[1], abs=1e-6)  # the same constant for every state
+
+
+def test_a_grid_search_finds_that_rising_clips_need_several_states(rng):
+    search = GridSearchCV(CoupledHMM(), {"n_dynamics": [1, 3]}, cv=2, error_score="raise")
+    search.fit(motions(rng, [20] * 12, configuration=False), np.zeros(12))
+    assert search.best_params_ == {"n_dynamics": 3}

@@ -15,6 +15,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from PIL import Image
 from scipy import ndimage
 from sklearn.base import clone
+from sklearn.model_selection import GridSearchCV
 
 import scanpath as sp
 from scanpath.behavior import BehaviorLearner, Clip, MotionFeatures, load_policy
@@ -331,3 +332,13 @@ def test_robot_control(real_data):
     shares, counts = np.array([robot_control.run(gestures, right, s, 2, 6) for s in range(4)]).T
     assert shares.mean() >= 0.9
     assert (counts == 4).sum() >= 3
+
+
+def test_a_grid_search_scores_policies_by_their_reward(rng):
+    log = log_of(rng, n=30, right={"left": "a", "right": "b"}, n_tries=1, payoffs=(2, 5))
+    search = GridSearchCV(BehaviorLearner(adapt=False), {"n_behaviors": [1, 2]}, cv=2).fit(log)
+    blind, seeing = search.cv_results_["mean_test_score"]
+    assert 2 < blind < 4.5
+    assert seeing == 5
+    with pytest.raises(sp.InputError, match="none of this log's actions"):
+        search.score(log.assign(action="c"))

@@ -6,6 +6,7 @@ from hmmlearn import hmm as hmmlearn
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.base import clone
 from sklearn.exceptions import NotFittedError
+from sklearn.model_selection import GridSearchCV
 
 from scanpath import InputError
 from scanpath.hmm import GaussianHMM, HMMParameters, fit_many
@@ -105,3 +106,12 @@ def test_bad_input(call, message):
 def test_needs_a_fit():
     with pytest.raises(NotFittedError):
         GaussianHMM().score(X)
+
+
+def test_a_grid_search_splits_a_list_of_sequences():
+    x, _ = GaussianHMM.from_parameters(TRUTH).sample([10] * 30, random_state=0)
+    sequences = np.split(x, 30)
+    search = GridSearchCV(GaussianHMM(random_state=0), {"n_states": [1, 2]}, cv=3).fit(sequences)
+    assert search.best_params_ == {"n_states": 2}
+    by_hand = GaussianHMM(2, random_state=0).fit(x[100:], [10] * 20).score(x[:100], [10] * 10)
+    assert search.cv_results_["split0_test_score"][1] == by_hand

@@ -125,10 +125,25 @@ def build_pomdp(learner: Learner, sensor: Sensor, repeat: dict[Any, float]) -> P
 class Agent:
     """Acts on clip after clip, and weighs all that it has seen since the episode began.
 
+    `BehaviorLearner.plan` makes one.
+
+    Parameters
+    ----------
+    learner : BehaviorLearner
+        Recognises the clips.
+    sensor : Sensor
+        How often each behaviour is taken for another.
+    model : POMDP
+        The learned model, with the behaviours hidden.
+    policy : Policy
+        Its solution.
+
     Attributes
     ----------
     model : POMDP
+        As given.
     policy : Policy
+        As given.
     belief : (n_states,) array
         Over the model's states, after the last clip.
     """
@@ -142,13 +157,39 @@ class Agent:
         self.belief, self._action = self.model.start, self.model.actions[0]
 
     def observe(self, clip: Any, state: Any = None) -> str:
-        """The model's observation for a clip: its likeliest behaviour, and how sure that is."""
+        """Say what the model observes in a clip, without changing the belief.
+
+        Parameters
+        ----------
+        clip : path, array, Clip, Motion or GazeData
+            Anything that `MotionFeatures` takes, of the kind that was learned from.
+        state : str, optional
+            The state in which the clip was seen. Needed if the log had several.
+
+        Returns
+        -------
+        str
+            One of the model's observations: the likeliest behaviour, and how sure that is.
+        """
         first = self._learner.state_position(state) * self._sensor.confusion.shape[1]
         seen = _observe(self._learner.predict_proba(clip, state), self._sensor.cuts)
         return self.model.observations[first + int(seen)]
 
     def act(self, clip: Any, state: Any = None) -> Any:
-        """See a clip, update the belief, and return the action, which is taken to be done."""
+        """See a clip, update the belief, and choose an action, which is taken to be done.
+
+        Parameters
+        ----------
+        clip : path, array, Clip, Motion or GazeData
+            Anything that `MotionFeatures` takes, of the kind that was learned from.
+        state : str, optional
+            The state in which the clip was seen. Needed if the log had several.
+
+        Returns
+        -------
+        action
+            Spelled as in the log.
+        """
         observation = self.observe(clip, state)
         try:
             self.belief = self.model.update(self.belief, self._action, observation)

@@ -40,10 +40,17 @@ class Clip:
 
     @property
     def name(self) -> str:
+        """What messages call the clip."""
         return f"Clip {self.frames}" if isinstance(self.frames, str | os.PathLike) else "The clip"
 
     def pairs(self) -> tuple[Bytes, Bytes]:
-        """Each frame but the last, and the frame after it, cut to the earlier one's box."""
+        """Read the frames as small grey pairs, each cut to the box of its earlier frame.
+
+        Returns
+        -------
+        earlier, later : (n_frames - 1, height, width) uint8 arrays
+            Each frame but the last, and the frame after it.
+        """
         boxes = self._boxes()
         earlier: list[Bytes] = []
         later: list[Bytes] = []

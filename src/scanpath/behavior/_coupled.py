@@ -23,13 +23,17 @@ class CoupledHMM(BaseEstimator):
 
     Parameters
     ----------
-    n_dynamics, n_configurations : int
-        The states of each chain. Without configuration features there is one configuration.
+    n_dynamics : int
+        The states of the chain of dynamics: how things move.
+    n_configurations : int
+        The states of the chain of configurations: how things stand. Without such features there is
+        one.
     prior_frames : float
         Each state's covariance starts with this many frames of that of all the data.
     feature_weighting : bool
         Shrink the states' means together in the features that do not tell them apart.
     max_iter : int
+        The most iterations of EM.
     tol : float
         Stop when an iteration gains less log posterior per frame.
 
@@ -39,6 +43,10 @@ class CoupledHMM(BaseEstimator):
         The tables and the Gaussians, with a leading axis of length 1.
     log_posteriors_ : list of float
         At each iteration, up to a constant.
+
+    References
+    ----------
+    Hoey (2004). Learning models of human behavior using a value directed approach. Slides.
 
     Examples
     --------
@@ -67,7 +75,20 @@ class CoupledHMM(BaseEstimator):
 
     @serial_blas
     def fit(self, clips: Iterable[Any], y: object = None) -> Self:
-        """Learn from `Motion`s, or from anything that `MotionFeatures()` turns into them."""
+        """Learn from clips that show one behaviour.
+
+        Parameters
+        ----------
+        clips : list
+            Each is a `Motion`, or anything that `MotionFeatures()` turns into one.
+        y : None
+            Ignored. It is there for scikit-learn.
+
+        Returns
+        -------
+        CoupledHMM
+            This model, fitted.
+        """
         corpus, shape = Corpus.of(list(map(MotionFeatures(), clips))), Shape.of(self)
         gain = check_float("tol", self.tol, allow_zero=True) * corpus.clips.lengths.sum()
         weights = np.ones((len(corpus.clips), 1))
@@ -82,12 +103,36 @@ class CoupledHMM(BaseEstimator):
         return self
 
     def score_samples(self, clips: Iterable[Any]) -> Floats:
-        """The natural-log likelihood of each clip."""
+        """Say how well the model explains each clip.
+
+        Parameters
+        ----------
+        clips : list
+            Each is a `Motion`, or anything that `MotionFeatures()` turns into one.
+
+        Returns
+        -------
+        (n_clips,) array
+            Natural-log likelihoods.
+        """
         check_is_fitted(self)
         return log_likelihoods(self.chains_, list(map(MotionFeatures(), clips)))[:, 0]
 
     def score(self, clips: Iterable[Any], y: object = None) -> float:
-        """The total natural-log likelihood."""
+        """Say how well the model explains all of some clips.
+
+        Parameters
+        ----------
+        clips : list
+            Each is a `Motion`, or anything that `MotionFeatures()` turns into one.
+        y : None
+            Ignored. It is there for scikit-learn.
+
+        Returns
+        -------
+        float
+            The total natural-log likelihood. Higher is better.
+        """
         return float(self.score_samples(clips).sum())
 
 

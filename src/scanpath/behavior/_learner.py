@@ -47,24 +47,35 @@ class BehaviorLearner(BaseEstimator):
         Merge behaviours that call for the same actions, and split those whose outcomes the clips
         can predict better, until the number settles.
     features : MotionFeatures, optional
-    n_dynamics, n_configurations, prior_frames, feature_weighting
-        Of each behaviour's `CoupledHMM`, which has no more dynamics states than the longest clip
-        has steps.
+        How frames become numbers. By default `MotionFeatures()`.
+    n_dynamics : int
+        The states of movement in each behaviour's `CoupledHMM`. There are never more than the
+        longest clip has steps.
+    n_configurations : int
+        The states of the chain of configurations: how things stand. Without such features there is
+        one.
+    prior_frames : float
+        Each state's covariance starts with this many frames of that of all the data.
+    feature_weighting : bool
+        Shrink the states' means together in the features that do not tell them apart.
     evidence : float
         A clip counts as at most this many independent frames.
     discount : float
         Of later rewards in an episode, below 1.
     tolerance : float
-        Two behaviours merge if sharing an action loses at most this share of what is at stake,
-        or if the log cannot tell their outcomes apart.
-    random_state : int, numpy.random.Generator or None
+        Two behaviours merge if sharing an action loses at most this share of what is at stake, or
+        if the log cannot tell their outcomes apart.
+    random_state : int or numpy.random.Generator, optional
+        The same number gives the same result.
     n_jobs : int, optional
         Threads for reading the clips. Results do not depend on it.
     progress : bool or callable
+        Show a bar, or call `progress(description, done, total)`.
 
     Attributes
     ----------
     n_behaviors_ : int
+        How many behaviours were found.
     states_, actions_ : list
         A log without states has the one state "".
     q_values_ : (n_states, n_behaviors, n_actions) array
@@ -78,6 +89,10 @@ class BehaviorLearner(BaseEstimator):
         Each step, and the number of behaviours after it.
     log_posteriors_ : list of float
         At each iteration of the last run of EM.
+
+    References
+    ----------
+    Hoey (2004). Learning models of human behavior using a value directed approach. Slides.
 
     Examples
     --------
@@ -128,8 +143,15 @@ class BehaviorLearner(BaseEstimator):
         ----------
         log : DataFrame, dict of columns, or the path of a table
             `clip`, `action` and `reward`; optionally `state`, and `next_state` or `episode`; and
-            `boxes`. A clip is anything that `MotionFeatures` takes. Rows with the same path, or
-            the same object, show the same behaviour.
+            `boxes`. A clip is anything that `MotionFeatures` takes. Rows with the same path, or the
+            same object, show the same behaviour.
+        y : None
+            Ignored. It is there for scikit-learn.
+
+        Returns
+        -------
+        BehaviorLearner
+            This learner, fitted.
         """
         n_behaviors = check_int("n_behaviors", self.n_behaviors, high=MAX_COMPONENTS)
         shape, evidence = Shape.of(self), check_float("evidence", self.evidence)
@@ -186,7 +208,18 @@ class BehaviorLearner(BaseEstimator):
         return list(Execution(self.n_jobs, progress).map(features, clips, "Reading clips"))
 
     def state_position(self, state: Any) -> int:
-        """The position of a state in `states_`. None will do if there is only one."""
+        """Look up a state.
+
+        Parameters
+        ----------
+        state : str or None
+            Its name. None will do if there is only one.
+
+        Returns
+        -------
+        int
+            Its position in `states_`.
+        """
         check_is_fitted(self)
         if state is None and len(self.states_) == 1:
             return 0
@@ -205,25 +238,98 @@ class BehaviorLearner(BaseEstimator):
         return normalize(joint)[0] @ self.tables_.members
 
     def predict_proba(self, clip: Any, state: Any = None) -> Floats:
-        """The probability of each behaviour, given a clip and the state in which it was seen."""
+        """Say how likely it is that a clip shows each behaviour.
+
+        Parameters
+        ----------
+        clip : path, array, Clip, Motion or GazeData
+            Anything that `MotionFeatures` takes, of the kind that was learned from.
+        state : str, optional
+            The state in which the clip was seen. Needed if the log had several.
+
+        Returns
+        -------
+        (n_behaviors,) array
+            Probabilities that sum to 1.
+        """
         return self._recognize([clip], [self.state_position(state)])[0]
 
     def predict(self, clip: Any, state: Any = None) -> int:
-        """The number of the likeliest behaviour."""
+        """Say which behaviour a clip shows.
+
+        Parameters
+        ----------
+        clip : path, array, Clip, Motion or GazeData
+            Anything that `MotionFeatures` takes, of the kind that was learned from.
+        state : str, optional
+            The state in which the clip was seen. Needed if the log had several.
+
+        Returns
+        -------
+        int
+            The number of the likeliest behaviour, from 0.
+        """
         return int(self.predict_proba(clip, state).argmax())
 
     def act(self, clip: Any, state: Any = None) -> Any:
-        """The best action for the likeliest behaviour, spelled as in the log."""
+        """Choose what to do on seeing a clip.
+
+        Parameters
+        ----------
+        clip : path, array, Clip, Motion or GazeData
+            Anything that `MotionFeatures` takes, of the kind that was learned from.
+        state : str, optional
+            The state in which the clip was seen. Needed if the log had several.
+
+        Returns
+        -------
+        action
+            The best one for the likeliest behaviour, spelled as in the log.
+        """
         return self.action_for(self.predict(clip, state), state)
 
     def action_for(self, behavior: int, state: Any = None) -> Any:
-        """The best action on seeing a behaviour."""
+        """Choose what to do on seeing a behaviour.
+
+        Parameters
+        ----------
+        behavior : int
+            Its number, from 0.
+        state : str, optional
+            The state in which the clip was seen. Needed if the log had several.
+
+        Returns
+        -------
+        action
+            The best one, spelled as in the log.
+        """
         values = self.q_values_[self.state_position(state)]
         behavior = check_int("behavior", behavior, low=0, high=self.n_behaviors_ - 1)
         return self.actions_[np.nanargmax(values[behavior])]
 
     def score(self, log: Any, y: object = None) -> float:
-        """The mean reward of the logged decisions in which the policy would have acted the same."""
+        """Estimate the policy's reward per decision from a log that it has not seen.
+
+        The estimate is fair if the log's actions were chosen at random, with equal chances. It
+        counts immediate rewards only.
+
+        Parameters
+        ----------
+        log : DataFrame, dict of columns, or the path of a table
+            As for `fit`.
+        y : None
+            Ignored. It is there for scikit-learn.
+
+        Returns
+        -------
+        float
+            The mean reward of the decisions in which the policy would have taken the logged action.
+
+        References
+        ----------
+        Li, Chu, Langford & Wang (2011). Unbiased offline evaluation of contextual-bandit-based news
+        article recommendation algorithms. WSDM.
+        """
         rows = read_log(log)
         states, motions = self._states_of(rows), self._motions(rows.clips)
         behaviors = self._recognize([motions[clip] for clip in rows.clip], states).argmax(axis=1)
@@ -237,7 +343,14 @@ class BehaviorLearner(BaseEstimator):
         return np.array([self.state_position(name or None) for name in log.states])[log.state]
 
     def to_frame(self) -> pd.DataFrame:
-        """A row per state and behaviour: its probability there, the best action and the value."""
+        """Show the policy as a table.
+
+        Returns
+        -------
+        DataFrame
+            A row per `state` and `behavior`, with its `probability` there, the best `action` and
+            the `value`. Without states there is no `state` column.
+        """
         check_is_fitted(self)
         states, behaviors = np.indices(self.q_values_.shape[:2]).reshape(2, -1)
         frame = pd.DataFrame({
@@ -254,12 +367,17 @@ class BehaviorLearner(BaseEstimator):
 
         Parameters
         ----------
-        held_out : log
-            Of clips that `fit` did not see. How often each behaviour is taken for another is
+        held_out : DataFrame, dict of columns, or the path of a table
+            A log of clips that `fit` did not see. How often each behaviour is taken for another is
             estimated from them and their outcomes.
         repeat : mapping, optional
-            Actions after which the same behaviour is shown again, with their rewards, as in
-            ``{"ask again": -0.2}``.
+            Actions after which the same behaviour is shown again, with their rewards, as in ``{"ask
+            again": -0.2}``.
+
+        Returns
+        -------
+        POMDP
+            Ready for `planning.solve` or `planning.write_pomdp`.
         """
         return self._hidden(held_out, repeat)[1]
 
@@ -280,7 +398,26 @@ class BehaviorLearner(BaseEstimator):
         method: str = "point-based",
         time_limit: float = 5,
     ) -> Agent:
-        """Solve `to_pomdp` with `planning.solve`, for an agent that keeps a belief."""
+        """Solve `to_pomdp` with `planning.solve`, for an agent that keeps a belief.
+
+        Parameters
+        ----------
+        held_out : DataFrame, dict of columns, or the path of a table
+            A log of clips that `fit` did not see. How often each behaviour is taken for another is
+            estimated from them and their outcomes.
+        repeat : mapping, optional
+            Actions after which the same behaviour is shown again, with their rewards, as in ``{"ask
+            again": -0.2}``.
+        method : {"point-based", "qmdp", "mdp"}
+            As for `planning.solve`.
+        time_limit : float
+            The most seconds to spend on solving.
+
+        Returns
+        -------
+        Agent
+            At the beginning of an episode.
+        """
         sensor, model = self._hidden(held_out, repeat)
         precision = 1e-3 * abs(self.outcomes_.reward).max()
         policy = solve(
@@ -289,7 +426,13 @@ class BehaviorLearner(BaseEstimator):
         return Agent(self, sensor, model, policy)
 
     def save(self, path: PathLike) -> None:
-        """Write a file that `load_policy` opens."""
+        """Write a file that `load_policy` opens.
+
+        Parameters
+        ----------
+        path : path
+            The file to write. One that exists is replaced.
+        """
         check_is_fitted(self)
         header = {
             "settings": plain_settings(self)
@@ -308,7 +451,18 @@ class BehaviorLearner(BaseEstimator):
 
 
 def load_policy(path: PathLike) -> BehaviorLearner:
-    """Open a file that `BehaviorLearner.save` wrote. No code in the file is run."""
+    """Open a file that `BehaviorLearner.save` wrote. No code in the file is run.
+
+    Parameters
+    ----------
+    path : path
+        The file.
+
+    Returns
+    -------
+    BehaviorLearner
+        Fitted, and ready to `act`.
+    """
     kind, header, arrays = read_model(path)
     if kind != KIND:
         raise InputError(f"{path} holds a model of kind {kind!r}, not a policy for behaviours.")

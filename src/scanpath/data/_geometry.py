@@ -20,6 +20,11 @@ def pixels_per_degree(screen_pixels: float, screen_size: float, distance: float)
     distance : float
         From the eyes to the screen, in the same unit.
 
+    Returns
+    -------
+    float
+        Pixels per degree, as `read` takes it.
+
     Examples
     --------
     >>> round(pixels_per_degree(1920, 53, 60), 1)
@@ -30,7 +35,20 @@ def pixels_per_degree(screen_pixels: float, screen_size: float, distance: float)
 
 
 def resolve_pixels_per_degree(value: float | None, size: tuple[int, int]) -> float:
-    """Check `value`, or for None warn and take the longer side of `size` as 30 degrees."""
+    """Check a viewing geometry, or assume one and warn.
+
+    Parameters
+    ----------
+    value : float or None
+        Pixels per degree, if known.
+    size : (int, int)
+        The image's width and height in pixels.
+
+    Returns
+    -------
+    float
+        `value`, or for None the pixels per degree at which the longer side spans 30 degrees.
+    """
     if value is not None:
         return check_float("pixels_per_degree", value)
     warn_assumed_geometry("the image")

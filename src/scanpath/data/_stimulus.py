@@ -22,9 +22,11 @@ class Stimulus:
     Attributes
     ----------
     name : str
+        What the fixations call it, often its file's name.
     width, height : int
         In pixels.
     pixels_per_degree : float
+        Its pixels in one degree of visual angle.
     split : str or None
         Such as "train" or "test".
     image : Path, ndarray or None
@@ -67,12 +69,29 @@ class Stimulus:
         return self.width / 2, self.height / 2
 
     def contains(self, points: ArrayLike) -> Flags:
-        """Mark the (n, 2) points that lie on the image. Pixel i covers [i, i + 1)."""
+        """Mark the points that lie on the image.
+
+        Parameters
+        ----------
+        points : (n, 2) array
+            Positions `(x, y)` in pixels. Pixel i covers [i, i + 1).
+
+        Returns
+        -------
+        (n,) array of bool
+            False off the image, and for NaN.
+        """
         array = np.asarray(points)
         return on_image(array[..., 0], array[..., 1], self.width, self.height)
 
     def load_image(self) -> Bytes:
-        """Return the pixels as uint8 of shape (height, width, 3)."""
+        """Read the image's pixels.
+
+        Returns
+        -------
+        (height, width, 3) uint8 array
+            Red, green and blue, from 0 to 255.
+        """
         if self.image is None:
             where = f"in {self.looked_in}" if self.looked_in else "because no images were given"
             raise InputError(

@@ -31,6 +31,7 @@ def simulated_groups(
     n_observers : (int, int)
         Under each task.
     n_stimuli : int
+        How many stimuli everyone sees, each 800 by 600 pixels at 24 pixels per degree.
     within : bool
         Whether the same observers do both tasks.
     shift : float
@@ -39,7 +40,13 @@ def simulated_groups(
         The share of task b's steps that go anticlockwise instead, which changes only the order.
     noise : float
         Task b's scatter over task a's.
-    random_state : int, numpy.random.Generator or None
+    random_state : int or numpy.random.Generator, optional
+        The same number gives the same result.
+
+    Returns
+    -------
+    GazeData
+        A scanpath of 6 to 12 fixations for each observer, task and stimulus.
 
     Examples
     --------

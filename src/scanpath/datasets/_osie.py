@@ -41,10 +41,9 @@ def load_osie(
     url: str = URL,
     progress: Progress = False,
 ) -> GazeData:
-    """Free viewing of 700 photographs by 15 observers, downloaded on first use.
+    """Load OSIE: free viewing of 700 photographs by 15 observers, downloaded on first use.
 
-    The data are from Xu, Jiang, Wang, Kankanhalli & Zhao, *Predicting human gaze beyond pixels*,
-    Journal of Vision 2014, under the MIT licence. Cite them if you use it. Every file is checked
+    The data are under the MIT licence. Cite their authors if you use them. Every file is checked
     against its SHA-256 digest.
 
     Parameters
@@ -56,11 +55,17 @@ def load_osie(
     url : str
         A mirror of the repository's files.
     progress : bool or callable
+        Show a bar, or call `progress(description, done, total)`.
 
     Returns
     -------
     GazeData
         With the splits "validation" and "test" of 70 images each, and the rest as "train".
+
+    References
+    ----------
+    Xu, Jiang, Wang, Kankanhalli & Zhao (2014). Predicting human gaze beyond pixels. Journal of
+    Vision, 14(1):28.
     """
     import pooch
     from scipy.io import loadmat

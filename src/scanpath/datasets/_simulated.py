@@ -29,7 +29,13 @@ def simulated_study(n_observers: int = 8, *, random_state: RandomState = 0) -> G
     ----------
     n_observers : int
         Per task.
-    random_state : int, numpy.random.Generator or None
+    random_state : int or numpy.random.Generator, optional
+        The same number gives the same result.
+
+    Returns
+    -------
+    GazeData
+        A scanpath for each observer on each of 16 images, which it includes.
 
     Examples
     --------

@@ -27,8 +27,8 @@ class Chi2Map(TransformerMixin, BaseEstimator):
     n_terms : int
         Outputs per input feature.
     method : {"rational", "chebyshev"}
-        Two series by Li, Lebanon and Sminchisescu. The rational one is fitted to the range of
-        the data and is far more accurate; Chebyshev's is the one that Mathe & Sminchisescu cite.
+        Two series by Li, Lebanon and Sminchisescu. The rational one is fitted to the range of the
+        data and is far more accurate; Chebyshev's is the one that Mathe & Sminchisescu cite.
     n_jobs : int, optional
         Threads; by default every usable core.
 
@@ -37,6 +37,10 @@ class Chi2Map(TransformerMixin, BaseEstimator):
     knots_ : (n_terms,) float32 array, or None for Chebyshev
         The values at which the rational series is exact: the geometric progression that leaves
         the least error on the data.
+
+    References
+    ----------
+    Li, Lebanon & Sminchisescu (2012). Chebyshev approximations to the histogram χ² kernel. CVPR.
 
     Examples
     --------
@@ -57,7 +61,20 @@ class Chi2Map(TransformerMixin, BaseEstimator):
 
     @classmethod
     def from_knots(cls, knots: ArrayLike, n_features: int) -> Self:
-        """A rational map that is ready to transform."""
+        """A rational map that is ready to transform.
+
+        Parameters
+        ----------
+        knots : (n_terms,) array
+            Positive values, such as another map's `knots_`.
+        n_features : int
+            The columns of the data that it will transform.
+
+        Returns
+        -------
+        Chi2Map
+            It needs no `fit`.
+        """
         feature_map = cls(np.size(knots))
         feature_map.knots_ = knots
         feature_map.knots_ = feature_map.checked_knots()
@@ -65,30 +82,84 @@ class Chi2Map(TransformerMixin, BaseEstimator):
         return feature_map
 
     def fit(self, X: ArrayLike, y: object = None) -> Self:
-        """Place the knots. `y` is ignored."""
+        """Place the knots to suit the range of the data.
+
+        Parameters
+        ----------
+        X : (n_samples, n_features) array
+            Histograms, or other numbers that are not negative.
+        y : None
+            Ignored. It is there for scikit-learn.
+
+        Returns
+        -------
+        Chi2Map
+            This map, fitted.
+        """
         self._learn(self._check(X, reset=True))
         return self
 
     def transform(self, X: ArrayLike) -> Singles:
-        """(n_samples, n_terms * n_features) float32: every feature's first term, then second..."""
+        """Map each feature to `n_terms` new ones.
+
+        Parameters
+        ----------
+        X : (n_samples, n_features) array
+            Histograms, or other numbers that are not negative.
+
+        Returns
+        -------
+        (n_samples, n_terms * n_features) float32 array
+            Every feature's first term, then every feature's second, and so on.
+        """
         check_is_fitted(self)
         return self._map(self._check(X, reset=False))
 
     def fit_transform(self, X: ArrayLike, y: object = None) -> Singles:
-        """`fit`, then `transform`, checking `X` once."""
+        """`fit`, then `transform`, checking `X` once.
+
+        Parameters
+        ----------
+        X : (n_samples, n_features) array
+            Histograms, or other numbers that are not negative.
+        y : None
+            Ignored. It is there for scikit-learn.
+
+        Returns
+        -------
+        (n_samples, n_terms * n_features) float32 array
+            As from `transform`.
+        """
         checked = self._check(X, reset=True)
         self._learn(checked)
         return self._map(checked)
 
     def get_feature_names_out(self, input_features: ArrayLike | None = None) -> NDArray[Any]:
-        """Each input's name with the number of the term."""
+        """Name the columns that `transform` returns.
+
+        Parameters
+        ----------
+        input_features : list of str, optional
+            The names of the input's columns. By default those seen in `fit`, or "x0", "x1"...
+
+        Returns
+        -------
+        (n_terms * n_features,) array of str
+            Each input's name with the number of the term, as in "x0_term1".
+        """
         check_is_fitted(self)
         names = _check_feature_names_in(self, input_features)
         terms = range(self.n_terms_)
         return np.array([f"{name}_term{term}" for term in terms for name in names], object)
 
     def checked_knots(self) -> Singles:
-        """The knots, fit to be passed to a kernel."""
+        """Check `knots_`, which may have been set by hand.
+
+        Returns
+        -------
+        (n_terms,) float32 array
+            The knots.
+        """
         knots = check_array("knots_", self.knots_, ("n_terms",), np.float32)
         if not 0 < len(knots) <= _ext.chi2.MAX_TERMS or knots.min() <= 0:
             raise InputError(f"knots_ must be 1 to {_ext.chi2.MAX_TERMS} positive numbers.")

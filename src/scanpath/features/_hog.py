@@ -24,11 +24,11 @@ def hog(
     block_size: int = 2,
     n_jobs: int | None = None,
 ) -> Singles:
-    """Dense HoG blocks (Dalal & Triggs, CVPR 2005).
+    """Describe an image by histograms of oriented gradients (HoG).
 
-    Each pixel takes the centred gradient of its strongest channel, and shares its magnitude
-    between the two nearest unsigned orientations and the four nearest cells. Blocks are one cell
-    apart and normalised by L2-Hys. The paper's Gaussian block window and gamma are not applied.
+    Each pixel takes the centred gradient of its strongest channel, and shares its magnitude between
+    the two nearest unsigned orientations and the four nearest cells. Blocks are one cell apart and
+    normalised by L2-Hys. The paper's Gaussian block window and gamma are not applied.
 
     Parameters
     ----------
@@ -47,6 +47,10 @@ def hog(
     -------
     (block_rows, block_columns, block_size, block_size, n_orientations) float32 array
         Laid out as scikit-image's `hog(..., feature_vector=False)`.
+
+    References
+    ----------
+    Dalal & Triggs (2005). Histograms of oriented gradients for human detection. CVPR.
 
     Examples
     --------

@@ -30,11 +30,14 @@ class MultiGridHOG:
     Parameters
     ----------
     image : (height, width) or (height, width, 3) array
-    grids : list of (cells per side, cell size in pixels)
+        uint8 and uint16 are scaled to [0, 1]; other numbers are taken as they are.
+    grids : list of (int, int)
+        For each grid, its cells per side and the side of a cell in pixels.
     step : int
-        Points are rounded to multiples of this, and so are the grids' corners. Cell sizes must
+        Points, and the grids' corners, are rounded to multiples of so many pixels. Cell sizes must
         be multiples of it. Memory falls with its square.
     n_orientations : int
+        The bins that share 180 degrees.
     noise_floor : float
         A gradient per pixel that is added to each grid's total, so that flat regions stay near 0.
     n_jobs : int, optional
@@ -44,6 +47,13 @@ class MultiGridHOG:
     ----------
     n_features : int
         Descriptors are ordered by grid, cell row, cell column and orientation.
+
+    References
+    ----------
+    Dalal & Triggs (2005). Histograms of oriented gradients for human detection. CVPR.
+
+    Mathe & Sminchisescu (2013). Action from still image dataset and inverse optimal control to
+    learn task specific visual scanpaths. NIPS.
 
     Examples
     --------
@@ -82,22 +92,58 @@ class MultiGridHOG:
         self._arguments = (integral, n_bins, layout, floor)
 
     def lattice(self, stride: int) -> Floats:
-        """(rows, columns, 2) centres `(x, y)` of squares of side `stride` that tile the image."""
+        """Lay evenly spaced points over the image.
+
+        Parameters
+        ----------
+        stride : int
+            Pixels between neighbouring points.
+
+        Returns
+        -------
+        (rows, columns, 2) array
+            The centres `(x, y)`, in pixels, of squares that tile the image.
+        """
         stride = check_int("stride", stride)
         xs, ys = (np.arange(0, side, stride) + stride / 2 for side in (self._width, self._height))
         return np.stack(np.meshgrid(xs, ys), axis=-1)
 
     def describe(self, points: ArrayLike) -> Singles:
-        """(..., n_features) descriptors at `points`, an array (..., 2) of `(x, y)` in pixels."""
+        """Describe the image around some points.
+
+        Parameters
+        ----------
+        points : (..., 2) array
+            Positions `(x, y)` in pixels.
+
+        Returns
+        -------
+        (..., n_features) float32 array
+            A descriptor for each point.
+        """
         nodes, scratch = self._prepare(points)
         out = np.empty((len(nodes), self.n_features), np.float32)
         _ext.hog.describe(*self._arguments, nodes, scratch, out, len(scratch))
         return out.reshape(*np.shape(points)[:-1], self.n_features)
 
     def score(self, points: ArrayLike, feature_map: "Chi2Map", weights: ArrayLike) -> Singles:
-        """`feature_map.transform(self.describe(points)) @ weights`, without either matrix.
+        """Apply a linear model to the mapped descriptors at some points.
 
-        `feature_map` is a fitted, rational `Chi2Map`. The result has one value per point.
+        This is `feature_map.transform(self.describe(points)) @ weights`, without either matrix.
+
+        Parameters
+        ----------
+        points : (..., 2) array
+            Positions `(x, y)` in pixels.
+        feature_map : Chi2Map
+            A fitted map with the rational method.
+        weights : (n_terms * n_features,) array
+            The model's coefficients.
+
+        Returns
+        -------
+        (...) float32 array
+            A score for each point.
         """
         if getattr(feature_map, "knots_", None) is None:
             raise InputError(

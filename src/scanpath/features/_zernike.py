@@ -17,14 +17,27 @@ MAX_ENTRIES = 2**27  # pixels times functions
 
 
 def zernike_basis(shape: tuple[int, int], order: int) -> Floats:
-    """The functions up to an order, sampled at the pixels' centres, and 0 outside the ellipse.
+    """Draw the Zernike functions up to an order.
 
-    They come by radial order n, then by angular order m, with the cosine before the sine. The
-    first three are 1, x and y, which run from -1 to 1, rightwards and downwards.
+    They come by radial order n, then by angular order m, with the cosine before the sine. The first
+    three are 1, x and y, which run from -1 to 1, rightwards and downwards.
+
+    Parameters
+    ----------
+    shape : (int, int)
+        The height and the width in pixels.
+    order : int
+        The highest radial order, from 0 to 20. Higher orders hold finer detail.
 
     Returns
     -------
-    ndarray, shape ((order + 1) * (order + 2) / 2, height, width)
+    ((order + 1) * (order + 2) / 2, height, width) array
+        The functions at the pixels' centres, and 0 outside the ellipse that the sides enclose.
+
+    References
+    ----------
+    Teague (1980). Image analysis via the general theory of moments. Journal of the Optical Society
+    of America, 70(8), 920-930.
     """
     x, y, inside = _grid(shape, order)
     basis = np.zeros((len(_terms(order)), *inside.shape))
@@ -62,11 +75,19 @@ def zernike(images: ArrayLike, order: int, *, n_jobs: int | None = None) -> Sing
     images : array_like, shape (..., height, width)
         Grey images, or the components of a flow.
     order : int
+        The highest radial order, from 0 to 20. Higher orders hold finer detail.
     n_jobs : int, optional
+        Threads; by default every usable core. Results do not depend on it.
 
     Returns
     -------
-    ndarray of float32, shape (..., (order + 1) * (order + 2) / 2)
+    (..., (order + 1) * (order + 2) / 2) float32 array
+        A coefficient for each function, in the units of the images.
+
+    References
+    ----------
+    Teague (1980). Image analysis via the general theory of moments. Journal of the Optical Society
+    of America, 70(8), 920-930.
 
     Examples
     --------

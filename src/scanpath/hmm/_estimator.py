@@ -19,14 +19,30 @@ from ._parameters import HMMParameters, check_parameters, from_row, to_row
 
 
 class Decoding(NamedTuple):
-    """The likeliest state of each row, and the joint log probability of those paths."""
+    """The likeliest paths through the states.
+
+    Attributes
+    ----------
+    log_probability : float
+        The natural log of the joint probability of the paths and the data.
+    states : (n_samples,) array of int
+        The state of each row.
+    """
 
     log_probability: float
     states: Indices
 
 
 class Sample(NamedTuple):
-    """Drawn observations, and the states that emitted them."""
+    """Drawn observations, and the states that emitted them.
+
+    Attributes
+    ----------
+    X : (n_samples, n_features) array
+        The sequences, end to end.
+    states : (n_samples,) array of int
+        The state of each row.
+    """
 
     X: Floats
     states: Indices
@@ -35,27 +51,31 @@ class Sample(NamedTuple):
 class GaussianHMM(BaseEstimator):
     """A hidden Markov model with full-covariance Gaussian emissions, fitted by MAP-EM.
 
-    Sequences are passed end to end as `X` (n_samples, n_features), with their `lengths`.
-    A probability of zero counts as 1e-100, so every sequence can be scored and decoded.
+    Sequences are passed end to end as `X`, with their `lengths`, or as a list of arrays, which
+    scikit-learn's cross-validation can split. A probability of zero counts as 1e-100, so every
+    sequence can be scored and decoded.
 
     Parameters
     ----------
     n_states : int
+        How many hidden states there are.
     n_init : int
-        Starts from k-means++; the one with the highest posterior is kept.
+        How many starts from k-means++ to try. The one with the highest posterior is kept.
     max_iter : int
+        The most iterations of EM for each start.
     tol : float
         Stop when an iteration gains less log posterior per observation. 0 runs all `max_iter`.
     covariance_prior : float or (n_features, n_features) array, optional
         The covariance of the imaginary observations that every state starts with. By default a
         thousandth of each feature's variance, which only keeps states from collapsing.
     covariance_prior_weight : float
-        How many such observations there are.
+        How many imaginary observations each state starts with.
     transition_prior : float
         Pseudo-counts for each start and each transition.
     warm_start : bool
         Continue from the current parameters, which may have been set by hand.
     random_state : int or numpy.random.Generator, optional
+        The same number gives the same result.
     n_jobs : int, optional
         Threads; by default every usable core. Results do not depend on it.
     progress : bool or callable
@@ -64,14 +84,24 @@ class GaussianHMM(BaseEstimator):
     Attributes
     ----------
     startprob_ : (n_states,) array
+        The probability of starting in each state.
     transmat_ : (n_states, n_states) array
+        The probability of going from the row's state to the column's.
     means_ : (n_states, n_features) array
+        Each state's centre, in the units of `X`.
     covariances_ : (n_states, n_features, n_features) array
+        Each state's spread, in those units squared.
     log_likelihood_ : float
         Of the training data under the final parameters.
     n_iter_ : int
+        The iterations that the best start took.
     converged_ : bool
         Whether `tol` was met; running out of iterations does not count.
+
+    References
+    ----------
+    Rabiner (1989). A tutorial on hidden Markov models and selected applications in speech
+    recognition. Proceedings of the IEEE, 77(2), 257-286.
 
     Examples
     --------
@@ -110,13 +140,39 @@ class GaussianHMM(BaseEstimator):
 
     @classmethod
     def from_parameters(cls, parameters: HMMParameters, *, n_jobs: int | None = None) -> Self:
-        """A model that is ready to score, decode and sample."""
+        """A model that is ready to score, decode and sample.
+
+        Parameters
+        ----------
+        parameters : HMMParameters
+            The probabilities, means and covariances.
+        n_jobs : int, optional
+            Threads; by default every usable core. Results do not depend on it.
+
+        Returns
+        -------
+        GaussianHMM
+            It needs no `fit`.
+        """
         model = cls(len(parameters.means), n_jobs=n_jobs)
         model.startprob_, model.transmat_, model.means_, model.covariances_ = parameters
         return model
 
     def fit(self, X: ArrayLike, lengths: ArrayLike | None = None) -> Self:
-        """Learn the parameters."""
+        """Learn the parameters.
+
+        Parameters
+        ----------
+        X : (n_samples, n_features) array, or list of such arrays
+            The sequences end to end, or a NumPy array for each.
+        lengths : (n_sequences,) array of int, optional
+            The rows in each sequence. By default an array is one sequence.
+
+        Returns
+        -------
+        GaussianHMM
+            This model, fitted.
+        """
         if self.warm_start and hasattr(self, "means_"):
             return self._continue_fit(X, lengths)
         if isinstance(self.n_states, Iterable):
@@ -165,35 +221,113 @@ class GaussianHMM(BaseEstimator):
         return self
 
     def score(self, X: ArrayLike, lengths: ArrayLike | None = None) -> float:
-        """The total natural-log likelihood of the sequences."""
+        """Say how well the model explains some sequences.
+
+        Parameters
+        ----------
+        X : (n_samples, n_features) array, or list of such arrays
+            The sequences end to end, or a NumPy array for each.
+        lengths : (n_sequences,) array of int, optional
+            The rows in each sequence. By default an array is one sequence.
+
+        Returns
+        -------
+        float
+            The total natural-log likelihood. Higher is better.
+        """
         return _jobs.infer(*self._job(X, lengths), self.n_jobs).item()
 
     def log_densities(self, X: ArrayLike, lengths: ArrayLike | None = None) -> Floats:
-        """(n_samples,) log density of each row given those before it. They sum to `score`."""
+        """Say how well the model predicts each row from those before it.
+
+        Parameters
+        ----------
+        X : (n_samples, n_features) array, or list of such arrays
+            The sequences end to end, or a NumPy array for each.
+        lengths : (n_sequences,) array of int, optional
+            The rows in each sequence. By default an array is one sequence.
+
+        Returns
+        -------
+        (n_samples,) array
+            Natural-log densities, which sum to `score`.
+        """
         job, row = self._job(X, lengths)
         log_densities = np.empty(len(job.points))
         _jobs.infer(job, row, self.n_jobs, log_densities=log_densities)
         return log_densities
 
     def predict_proba(self, X: ArrayLike, lengths: ArrayLike | None = None) -> Floats:
-        """(n_samples, n_states) posterior of each state given the row's whole sequence."""
+        """Give each state's probability at each row, given the row's whole sequence.
+
+        Parameters
+        ----------
+        X : (n_samples, n_features) array, or list of such arrays
+            The sequences end to end, or a NumPy array for each.
+        lengths : (n_sequences,) array of int, optional
+            The rows in each sequence. By default an array is one sequence.
+
+        Returns
+        -------
+        (n_samples, n_states) array
+            Each row sums to 1.
+        """
         job, row = self._job(X, lengths)
         posteriors = np.empty((len(job.points), job.n_states[0]))
         _jobs.infer(job, row, self.n_jobs, posteriors=posteriors)
         return posteriors
 
     def decode(self, X: ArrayLike, lengths: ArrayLike | None = None) -> Decoding:
-        """The Viterbi paths and their log probability."""
+        """Find the likeliest path of states through each sequence, by Viterbi's algorithm.
+
+        Parameters
+        ----------
+        X : (n_samples, n_features) array, or list of such arrays
+            The sequences end to end, or a NumPy array for each.
+        lengths : (n_sequences,) array of int, optional
+            The rows in each sequence. By default an array is one sequence.
+
+        Returns
+        -------
+        Decoding
+            The paths' log probability, and their states.
+        """
         job, row = self._job(X, lengths)
         states = np.empty(len(job.points), np.intp)
         return Decoding(_jobs.infer(job, row, self.n_jobs, states=states).item(), states)
 
     def predict(self, X: ArrayLike, lengths: ArrayLike | None = None) -> Indices:
-        """(n_samples,) states of the Viterbi paths."""
+        """Give each row its state on the likeliest path.
+
+        Parameters
+        ----------
+        X : (n_samples, n_features) array, or list of such arrays
+            The sequences end to end, or a NumPy array for each.
+        lengths : (n_sequences,) array of int, optional
+            The rows in each sequence. By default an array is one sequence.
+
+        Returns
+        -------
+        (n_samples,) array of int
+            States, numbered from 0.
+        """
         return self.decode(X, lengths).states
 
     def sample(self, lengths: ArrayLike, *, random_state: RandomState = None) -> Sample:
-        """Draw one sequence of the given length, or one for each of several lengths."""
+        """Draw new sequences from the model.
+
+        Parameters
+        ----------
+        lengths : int, or (n_sequences,) array of int
+            The rows in each sequence.
+        random_state : int or numpy.random.Generator, optional
+            The same number gives the same result.
+
+        Returns
+        -------
+        Sample
+            The sequences end to end, and their states.
+        """
         model = self._parameters()
         offsets = _jobs.check_lengths(np.atleast_1d(lengths))
         rng = check_random_state(self.random_state if random_state is None else random_state)

@@ -17,7 +17,21 @@ from ._parameters import HMMParameters, from_row, to_row
 
 @dataclass(frozen=True)
 class HMMFits:
-    """The best restart for each subset and size. Arrays have shape (n_subsets, n_sizes)."""
+    """The best start for each subset and size, as `fit_many` returns them.
+
+    Attributes
+    ----------
+    n_states : tuple of int
+        The sizes that were fitted.
+    n_features : int
+        The columns of the data.
+    log_likelihood : (n_subsets, n_sizes) array
+        The natural-log likelihood of each fit's own subset.
+    n_iter : (n_subsets, n_sizes) array of int
+        The iterations that each fit took.
+    converged : (n_subsets, n_sizes) array of bool
+        Whether each fit met `tol`.
+    """
 
     n_states: tuple[int, ...]
     n_features: int
@@ -27,7 +41,20 @@ class HMMFits:
     _rows: Floats = field(repr=False)
 
     def parameters(self, subset: int | slice, size: int = 0) -> HMMParameters:
-        """A subset's model of `n_states[size]` states, or those of a slice of subsets, stacked."""
+        """Take out the parameters of one fit, or of several of one size.
+
+        Parameters
+        ----------
+        subset : int or slice
+            The position of the subset.
+        size : int
+            Which model, by its position in `n_states`; it has no unit.
+
+        Returns
+        -------
+        HMMParameters
+            For a slice, each array has a leading axis of subsets.
+        """
         return from_row(self._rows[subset, size], self.n_states[size], self.n_features)
 
     def score(
@@ -38,9 +65,25 @@ class HMMFits:
         *,
         n_jobs: int | None = None,
     ) -> Floats:
-        """The log likelihood of `subsets[i]` under each model of row `i`.
+        """Score each subset's models on other sequences.
 
         Passing the sequences that each fit left out gives a cross-validation.
+
+        Parameters
+        ----------
+        X : (n_samples, n_features) array, or list of such arrays
+            The sequences end to end, or a NumPy array for each.
+        lengths : (n_sequences,) array of int, or None
+            The rows in each sequence. With None, an array is one sequence.
+        subsets : list of arrays of int
+            For each fitted subset, the positions of the sequences to score.
+        n_jobs : int, optional
+            Threads; by default every usable core. Results do not depend on it.
+
+        Returns
+        -------
+        (n_subsets, n_sizes) array
+            Total natural-log likelihoods.
         """
         points, offsets = _jobs.check_sequences(X, lengths)
         if points.shape[1] != self.n_features:
@@ -74,19 +117,38 @@ def fit_many(
 
     Parameters
     ----------
-    X : (n_samples, n_features) array
-        The sequences, end to end.
+    X : (n_samples, n_features) array, or list of such arrays
+        The sequences end to end, or a NumPy array for each.
     lengths : (n_sequences,) array of int, optional
         By default `X` is one sequence.
     subsets : list of arrays of int, optional
         The sequences that each fit sees. By default one subset holds them all.
     n_states : int or list of int
         The sizes to fit.
-    n_init, max_iter, tol, covariance_prior, covariance_prior_weight, transition_prior
-        As for `GaussianHMM`. The default `covariance_prior` takes its scale from all of `X`;
-        pass one to keep folds wholly apart.
-    random_state, n_jobs, progress
-        As for `GaussianHMM`.
+    n_init : int
+        How many starts from k-means++ to try. The one with the highest posterior is kept.
+    max_iter : int
+        The most iterations of EM for each start.
+    tol : float
+        Stop when an iteration gains less log posterior per observation. 0 runs all `max_iter`.
+    covariance_prior : float or (n_features, n_features) array, optional
+        As for `GaussianHMM`. The default takes its scale from all of `X`; pass one to keep folds
+        wholly apart.
+    covariance_prior_weight : float
+        How many imaginary observations each state starts with.
+    transition_prior : float
+        Pseudo-counts for each start and each transition.
+    random_state : int or numpy.random.Generator, optional
+        The same number gives the same result.
+    n_jobs : int, optional
+        Threads; by default every usable core. Results do not depend on it.
+    progress : bool or callable
+        Show a bar, or call `progress(description, done, total)`.
+
+    Returns
+    -------
+    HMMFits
+        A model for each subset and size.
 
     Examples
     --------

@@ -10,16 +10,24 @@ from .._types import Floats
 
 
 class HMMParameters(NamedTuple):
-    """The parameters of an HMM with K states in D dimensions."""
+    """The parameters of a Gaussian HMM.
+
+    Attributes
+    ----------
+    startprob : (n_states,) array
+        The probability of starting in each state.
+    transmat : (n_states, n_states) array
+        The probability of going from the row's state to the column's.
+    means : (n_states, n_features) array
+        Each state's centre.
+    covariances : (n_states, n_features, n_features) array
+        Each state's spread.
+    """
 
     startprob: Floats
-    """(K,) the probability of starting in each state."""
     transmat: Floats
-    """(K, K) the probability of going from the row's state to the column's."""
     means: Floats
-    """(K, D)"""
     covariances: Floats
-    """(K, D, D)"""
 
 
 def row_size(n_states: int, n_features: int) -> int:

@@ -13,7 +13,15 @@ from ._problem import MAX_HORIZON, Problem, raise_if_stuck
 
 
 class ExpectedFeatures(NamedTuple):
-    """`log Z`, and its gradient with respect to the weights."""
+    """`log Z`, and its gradient with respect to the weights.
+
+    Attributes
+    ----------
+    log_partition : float
+        The natural log of Z, the sum of `exp(total reward)` over all paths.
+    counts : (n_actions, n_features) array
+        The expected sum of the features over the steps that take each action.
+    """
 
     log_partition: float
     counts: Floats
@@ -27,14 +35,29 @@ def log_partition(
     *,
     n_jobs: int | None = None,
 ) -> Floats:
-    """`log Z` from every cell, for every number of steps.
+    """Compute `log Z` from every cell, for every number of steps.
 
-    The arguments are those of `expected_features`.
+    Parameters
+    ----------
+    weights : (n_actions, n_features) array
+        Action `a` in a cell earns `weights[a]` times that cell's features.
+    features : (height, width, n_features) array
+        What describes each cell of the grid.
+    actions : (n_actions, 2) array of int
+        Steps `(dx, dy)` in cells.
+    horizon : int
+        The number of steps in a path.
+    n_jobs : int, optional
+        Threads; by default every usable core. Results do not depend on it.
 
     Returns
     -------
     (horizon + 1, height, width) array
         Natural logarithms; `-inf` where no path of that many steps stays on the grid.
+
+    References
+    ----------
+    Ziebart, Maas, Bagnell & Dey (2008). Maximum entropy inverse reinforcement learning. AAAI.
     """
     horizon = check_int("horizon", horizon, high=MAX_HORIZON)
     return run_backward(Problem(weights, features, actions, n_jobs), horizon).log_partition
@@ -57,13 +80,16 @@ def expected_features(
     Parameters
     ----------
     weights : (n_actions, n_features) array
+        Action `a` in a cell earns `weights[a]` times that cell's features.
     features : (height, width, n_features) array
+        What describes each cell of the grid.
     actions : (n_actions, 2) array of int
         Steps `(dx, dy)` in cells.
     start : (x, y), or (n_paths, 2) array of int
+        The cell in which each path begins.
     horizon : int, or (n_paths,) array of int
-        The number of steps. With several paths both results are summed over them, at the cost
-        of the longest one alone.
+        The number of steps. With several paths both results are summed over them, at the cost of
+        the longest one alone.
     n_jobs : int, optional
         Threads; by default every usable core. Results do not depend on it.
 
@@ -72,6 +98,13 @@ def expected_features(
     log_partition : float
     counts : (n_actions, n_features) array
         The expected sum of `features[s]` over the steps that take each action.
+
+    References
+    ----------
+    Ziebart, Maas, Bagnell & Dey (2008). Maximum entropy inverse reinforcement learning. AAAI.
+
+    Mathe & Sminchisescu (2013). Action from still image dataset and inverse optimal control to
+    learn task specific visual scanpaths. NIPS.
 
     Examples
     --------
@@ -93,14 +126,31 @@ def expected_visits(
     *,
     n_jobs: int | None = None,
 ) -> Singles:
-    """Where a path is after each step.
+    """Say where a path is likely to be after each step.
 
-    The arguments are those of `expected_features`, with one `horizon`.
+    Parameters
+    ----------
+    weights : (n_actions, n_features) array
+        Action `a` in a cell earns `weights[a]` times that cell's features.
+    features : (height, width, n_features) array
+        What describes each cell of the grid.
+    actions : (n_actions, 2) array of int
+        Steps `(dx, dy)` in cells.
+    start : (x, y), or (n_paths, 2) array of int
+        The cell in which each path begins.
+    horizon : int
+        The number of steps in a path.
+    n_jobs : int, optional
+        Threads; by default every usable core. Results do not depend on it.
 
     Returns
     -------
     (horizon + 1, height, width) float32 array
         Entry t sums to the number of starts; entry 0 holds the starts themselves.
+
+    References
+    ----------
+    Ziebart, Maas, Bagnell & Dey (2008). Maximum entropy inverse reinforcement learning. AAAI.
     """
     horizon = check_int("horizon", horizon, high=MAX_HORIZON)
     passes, starts, _ = _prepare(Problem(weights, features, actions, n_jobs), start, horizon)

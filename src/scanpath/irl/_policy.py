@@ -13,22 +13,46 @@ from ._problem import MAX_HORIZON, Choices, Problem, raise_if_stuck
 
 
 class Paths(NamedTuple):
-    """Drawn paths."""
+    """Drawn paths.
+
+    Attributes
+    ----------
+    cells : (n_paths, horizon + 1, 2) array of int
+        Cells `(x, y)`, the start first.
+    actions : (n_paths, horizon) array of int
+        The row numbers of the actions taken.
+    """
 
     cells: Indices
-    """(n_paths, horizon + 1, 2) cells `(x, y)`, the start first."""
     actions: Indices
-    """(n_paths, horizon) row numbers of the actions taken."""
 
 
 class Policy:
-    """The policy that induces the distribution of paths, for up to `horizon` steps to go.
+    """The way of choosing steps that gives each path its maximum-entropy probability.
 
-    The arguments are those of `expected_features`. The constructor runs the backward pass.
+    The constructor does the costly part, the backward pass.
+
+    Parameters
+    ----------
+    weights : (n_actions, n_features) array
+        Action `a` in a cell earns `weights[a]` times that cell's features.
+    features : (height, width, n_features) array
+        What describes each cell of the grid.
+    actions : (n_actions, 2) array of int
+        Steps `(dx, dy)` in cells.
+    horizon : int
+        The number of steps in a path.
+    n_jobs : int, optional
+        Threads; by default every usable core. Results do not depend on it.
 
     Attributes
     ----------
     log_partition : (horizon + 1, height, width) array
+        `log Z` from every cell, for every number of steps.
+
+    References
+    ----------
+    Ziebart, Maas, Bagnell & Dey (2008). Maximum entropy inverse reinforcement learning. AAAI.
 
     Examples
     --------
@@ -53,10 +77,24 @@ class Policy:
 
     @property
     def log_partition(self) -> Floats:
+        """`log Z` by steps to go, row and column."""
         return self._values
 
     def probabilities(self, cells: ArrayLike, steps_to_go: int) -> Floats:
-        """(n, n_actions) probability of each action in each of n cells `(x, y)`."""
+        """Give the probability of each action in some cells.
+
+        Parameters
+        ----------
+        cells : (n, 2) array of int
+            Cells `(x, y)`.
+        steps_to_go : int
+            From 1 to `horizon`, counting this step.
+
+        Returns
+        -------
+        (n, n_actions) array
+            Each row sums to 1.
+        """
         probabilities = self._choose(cells, steps_to_go, None).probabilities
         assert probabilities is not None
         return probabilities
@@ -64,7 +102,22 @@ class Policy:
     def draw(
         self, cells: ArrayLike, steps_to_go: int, *, random_state: RandomState = None
     ) -> Indices:
-        """(n,) row number of an action drawn in each of n cells."""
+        """Draw an action in each of some cells.
+
+        Parameters
+        ----------
+        cells : (n, 2) array of int
+            Cells `(x, y)`.
+        steps_to_go : int
+            From 1 to `horizon`, counting this step.
+        random_state : int or numpy.random.Generator, optional
+            The same number gives the same result.
+
+        Returns
+        -------
+        (n,) array of int
+            Row numbers in `actions`.
+        """
         drawn = self._choose(cells, steps_to_go, check_random_state(random_state)).drawn
         assert drawn is not None
         return drawn
@@ -72,7 +125,22 @@ class Policy:
     def sample(
         self, start: ArrayLike, n_paths: int = 1, *, random_state: RandomState = None
     ) -> Paths:
-        """Draw paths of `horizon` steps from the cell `start`."""
+        """Draw paths of `horizon` steps.
+
+        Parameters
+        ----------
+        start : (int, int)
+            The cell `(x, y)` in which they begin.
+        n_paths : int
+            How many to draw.
+        random_state : int or numpy.random.Generator, optional
+            The same number gives the same result.
+
+        Returns
+        -------
+        Paths
+            The cells visited and the actions taken.
+        """
         first = self._problem.check_cells("start", start)
         if len(first) != 1:
             raise InputError(f"start must be one cell (x, y); got {len(first)}.")

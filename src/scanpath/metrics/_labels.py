@@ -16,20 +16,41 @@ _MOST_LABELS = 100_000  # codes for transitions stay exact in float64
 
 
 class AOISimilarity(NamedTuple):
-    """Each is divided by the longer sequence's length."""
+    """Two similarities of AOI sequences, each divided by the longer sequence's length.
+
+    Attributes
+    ----------
+    aoit : (n_sequences, n_others) array
+        The transitions that two sequences share, counting repeats.
+    aois : (n_sequences, n_others) array
+        The length of their longest common subsequence.
+    """
 
     aoit: Floats
-    """The transitions that two sequences share, as multisets."""
     aois: Floats
-    """Their longest common subsequence."""
 
 
 def aoi_similarity(
     sequences: Iterable[ArrayLike], others: Iterable[ArrayLike] | None = None
 ) -> AOISimilarity:
-    """AOIT and AOIS (Mathe & Sminchisescu 2013, §5), as (n_sequences, n_others) matrices.
+    """Compare the orders in which scanpaths visit AOIs, by AOIT and AOIS.
 
-    A sequence lists each fixation's AOI as a whole number. -1 is no AOI, and never matches.
+    Parameters
+    ----------
+    sequences : list of arrays of int
+        Each lists the AOI of each fixation. -1 is no AOI, and never matches.
+    others : list of arrays of int, optional
+        The sequences to compare them with; by default `sequences` again.
+
+    Returns
+    -------
+    AOISimilarity
+        Two matrices of values from 0 to 1, with a row for each of `sequences`.
+
+    References
+    ----------
+    Mathe & Sminchisescu (2013). Action from still image dataset and inverse optimal control to
+    learn task specific visual scanpaths. NIPS.
 
     Examples
     --------

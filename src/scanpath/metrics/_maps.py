@@ -96,7 +96,24 @@ def ranks(positives: Floats, negatives: Floats) -> Floats:
 
 
 def auc(saliency: ArrayLike, fixations: ArrayLike) -> float:
-    """The area under the ROC curve, with all pixels as negatives. Ties count half.
+    """Score how well a map tells fixated pixels from all pixels.
+
+    Parameters
+    ----------
+    saliency : (height, width) array
+        A map that is higher where fixations are expected.
+    fixations : (n, 2) array
+        Positions `(x, y)` in the map's pixels. All must lie on it.
+
+    Returns
+    -------
+    float
+        The area under the ROC curve: 0.5 is chance, and higher is better. Ties count half.
+
+    References
+    ----------
+    Bylinskii, Judd, Oliva, Torralba & Durand (2019). What do different evaluation metrics tell us
+    about saliency models? IEEE TPAMI, 41(3), 740-757.
 
     Examples
     --------
@@ -108,13 +125,56 @@ def auc(saliency: ArrayLike, fixations: ArrayLike) -> float:
 
 
 def shuffled_auc(saliency: ArrayLike, fixations: ArrayLike, negatives: ArrayLike) -> float:
-    """AUC against `negatives`: fixations from other images, which cancels the centre bias."""
+    """Score a map by an AUC that gives no credit for the centre bias.
+
+    Parameters
+    ----------
+    saliency : (height, width) array
+        A map that is higher where fixations are expected.
+    fixations : (n, 2) array
+        Positions `(x, y)` in the map's pixels. All must lie on it.
+    negatives : (m, 2) array
+        Fixations `(x, y)` from other images, in this map's pixels.
+
+    Returns
+    -------
+    float
+        The area under the ROC curve: 0.5 is chance, and higher is better.
+
+    References
+    ----------
+    Bylinskii, Judd, Oliva, Torralba & Durand (2019). What do different evaluation metrics tell us
+    about saliency models? IEEE TPAMI, 41(3), 740-757.
+    """
     checked = Map(saliency)
     return float(ranks(checked.at(fixations), checked.at(negatives, "negatives")).mean())
 
 
 def nss(saliency: ArrayLike, fixations: ArrayLike) -> float:
-    """Normalised scanpath saliency: the mean z-score at the fixations. 0 for a constant map."""
+    """Score a map by its normalised scanpath saliency (NSS).
+
+    Parameters
+    ----------
+    saliency : (height, width) array
+        A map that is higher where fixations are expected.
+    fixations : (n, 2) array
+        Positions `(x, y)` in the map's pixels. All must lie on it.
+
+    Returns
+    -------
+    float
+        The map's mean z-score at the fixations. 0 is chance, and what a constant map gets.
+
+    References
+    ----------
+    Peters, Iyer, Itti & Koch (2005). Components of bottom-up gaze allocation in natural images.
+    Vision Research, 45(18), 2397-2416.
+
+    Examples
+    --------
+    >>> nss([[0, 0], [2, 2]], [(0, 1)])
+    1.0
+    """
     checked = Map(saliency)
     return float(checked.nss(checked.at(fixations)).mean())
 
@@ -122,10 +182,34 @@ def nss(saliency: ArrayLike, fixations: ArrayLike) -> float:
 def information_gain(
     saliency: ArrayLike, fixations: ArrayLike, baseline: ArrayLike | None = None
 ) -> float:
-    """Bits per fixation over `baseline`, by default a uniform map.
+    """Score how much better than a baseline a map predicts fixations.
 
     Like `sim` and `kl`, this takes maps to be in proportion to densities, after raising one with
-    negative values until its least is 0. It is -inf if a fixation has a density of 0.
+    negative values until its least is 0.
+
+    Parameters
+    ----------
+    saliency : (height, width) array
+        A map that is higher where fixations are expected.
+    fixations : (n, 2) array
+        Positions `(x, y)` in the map's pixels. All must lie on it.
+    baseline : (height, width) array, optional
+        The map to beat; by default a uniform one.
+
+    Returns
+    -------
+    float
+        Bits per fixation. It is -inf if a fixation has a density of 0.
+
+    References
+    ----------
+    Kümmerer, Wallis & Bethge (2015). Information-theoretic model comparison unifies saliency
+    metrics. PNAS, 112(52), 16054-16059.
+
+    Examples
+    --------
+    >>> information_gain([[0, 0], [1, 1]], [(0, 1)])
+    1.0
     """
     checked = Map(saliency)
     bits = checked.bits(checked.at(fixations))
@@ -138,24 +222,97 @@ def information_gain(
 
 
 def cc(saliency: ArrayLike, human: ArrayLike) -> float:
-    """Pearson's correlation with the human density; 0 if either is constant."""
+    """Correlate a map with where people looked.
+
+    Parameters
+    ----------
+    saliency : (height, width) array
+        A map that is higher where fixations are expected.
+    human : (height, width) array
+        The density of people's fixations, as from `fixation_map`.
+
+    Returns
+    -------
+    float
+        Pearson's correlation, from -1 to 1. It is 0 if either map is constant.
+
+    References
+    ----------
+    Bylinskii, Judd, Oliva, Torralba & Durand (2019). What do different evaluation metrics tell us
+    about saliency models? IEEE TPAMI, 41(3), 740-757.
+    """
     return Map(saliency).compare(Map(human, "human"), divergence=False).cc
 
 
 def sim(saliency: ArrayLike, human: ArrayLike) -> float:
-    """The mass that the two densities share, from 0 to 1."""
+    """Measure the overlap of a map with where people looked.
+
+    Parameters
+    ----------
+    saliency : (height, width) array
+        A map that is higher where fixations are expected.
+    human : (height, width) array
+        The density of people's fixations, as from `fixation_map`.
+
+    Returns
+    -------
+    float
+        The mass that the two densities share, from 0 to 1.
+
+    References
+    ----------
+    Bylinskii, Judd, Oliva, Torralba & Durand (2019). What do different evaluation metrics tell us
+    about saliency models? IEEE TPAMI, 41(3), 740-757.
+    """
     return Map(saliency).compare(Map(human, "human"), divergence=False).sim
 
 
 def kl(saliency: ArrayLike, human: ArrayLike) -> float:
-    """KL(human ‖ saliency) in nats, kept finite by the MIT benchmark's ε of 2.2e-16."""
+    """Measure how far a map diverges from where people looked.
+
+    Parameters
+    ----------
+    saliency : (height, width) array
+        A map that is higher where fixations are expected.
+    human : (height, width) array
+        The density of people's fixations, as from `fixation_map`.
+
+    Returns
+    -------
+    float
+        KL(human ‖ saliency) in nats; lower is better. The MIT benchmark's ε of 2.2e-16 keeps it
+        finite.
+
+    References
+    ----------
+    Bylinskii, Judd, Oliva, Torralba & Durand (2019). What do different evaluation metrics tell us
+    about saliency models? IEEE TPAMI, 41(3), 740-757.
+    """
     return Map(saliency).compare(Map(human, "human")).kl
 
 
 def fixation_map(fixations: ArrayLike, size: tuple[int, int], sigma: float) -> Floats:
-    """The (height, width) human density: a Gaussian of `sigma` pixels at each fixated pixel.
+    """Blur fixations into a density, with a Gaussian at each fixated pixel.
 
-    `size` is (width, height). The Gaussians end at 4σ and at the border, and the map sums to 1.
+    Parameters
+    ----------
+    fixations : (n, 2) array
+        Positions `(x, y)` in the map's pixels. All must lie on it.
+    size : (int, int)
+        The map's width and height in pixels.
+    sigma : float
+        The Gaussians' standard deviation in pixels, often one degree's worth. They end at 4σ and at
+        the border.
+
+    Returns
+    -------
+    (height, width) array
+        It sums to 1.
+
+    Examples
+    --------
+    >>> fixation_map([(20, 10)], (40, 30), sigma=3).shape
+    (30, 40)
     """
     counts = bump_counts(fixations, size, sigma)
     counts *= 1 / counts.sum()

@@ -12,7 +12,21 @@ _ONE_PAIR = _pairwise.Layout(n_rows=1, first_column=1)
 
 
 class MultiMatch(NamedTuple):
-    """Five similarities, each 1 for identical scanpaths."""
+    """Five similarities, each 1 for identical scanpaths.
+
+    Attributes
+    ----------
+    shape : float
+        Of the aligned saccades as vectors.
+    direction : float
+        Of their angles.
+    length : float
+        Of their amplitudes.
+    position : float
+        Of the places of the fixations.
+    duration : float
+        Of the durations of the fixations.
+    """
 
     shape: float
     direction: float
@@ -28,11 +42,32 @@ def multimatch(
     screen_size: tuple[float, float],
     simplify: Simplification | None = None,
 ) -> MultiMatch:
-    """MultiMatch (Jarodzka, Holmqvist & Nyström 2010), as multimatch-gaze computes it.
+    """Compare two scanpaths in five ways, as multimatch-gaze computes MultiMatch.
 
-    Saccades are aligned by shape, and each measure is 1 less the median normalised difference
-    along the alignment. All are NaN if a scanpath has under three fixations, and `duration` is if
-    one has no durations.
+    Saccades are aligned by shape, and each measure is 1 less the median normalised difference along
+    the alignment.
+
+    Parameters
+    ----------
+    a : (n, 2) or (n, 3) array
+        A scanpath: x and y, usually in pixels, and optionally duration in ms.
+    b : (m, 2) or (m, 3) array
+        Another, in the same units.
+    screen_size : (float, float)
+        The width and the height, in the units of x and y.
+    simplify : Simplification, optional
+        Merge small or aligned saccades first. By default none are merged.
+
+    Returns
+    -------
+    MultiMatch
+        All five are NaN if a scanpath has under three fixations, and `duration` is if one has no
+        durations.
+
+    References
+    ----------
+    Jarodzka, Holmqvist & Nyström (2010). A vector-based, multidimensional scanpath similarity
+    measure. ETRA, 211-218.
 
     Examples
     --------
@@ -54,16 +89,18 @@ def scanmatch(
     gap: float = 0.0,
     time_bin: float | None = None,
 ) -> float:
-    """ScanMatch (Cristino, Mathôt, Theeuwes & Gilchrist 2010): 1 for identical sequences.
-
-    The best Needleman-Wunsch score of two sequences of cells, over `threshold` times the longer.
+    """Compare two scanpaths as sequences of grid cells, by ScanMatch.
 
     Parameters
     ----------
-    a, b : (n, 2) or (n, 3) arrays
-    screen_size : (width, height)
-    grid : (columns, rows)
-        A fixation off the screen takes the nearest cell.
+    a : (n, 2) or (n, 3) array
+        A scanpath: x and y, usually in pixels, and optionally duration in ms.
+    b : (m, 2) or (m, 3) array
+        Another, in the same units.
+    screen_size : (float, float)
+        The width and the height, in the units of x and y.
+    grid : (int, int)
+        The columns and rows that the screen is cut into. A fixation off it takes the nearest cell.
     threshold : float
         Aligning two cells scores this less the distance between them, in cells.
     gap : float
@@ -71,6 +108,22 @@ def scanmatch(
     time_bin : float, optional
         Repeat each cell once per so many ms (often 50), rounding halves up. By default durations
         are ignored. The result is NaN if a sequence is left empty.
+
+    Returns
+    -------
+    float
+        The best Needleman-Wunsch score, over `threshold` times the longer length. Identical
+        sequences get 1.
+
+    References
+    ----------
+    Cristino, Mathôt, Theeuwes & Gilchrist (2010). ScanMatch: A novel method for comparing fixation
+    sequences. Behavior Research Methods, 42(3), 692-700.
+
+    Examples
+    --------
+    >>> scanmatch([(5, 5), (70, 50)], [(5, 5)], screen_size=(80, 60))
+    0.5
     """
     options = screen_size, grid, threshold, gap, time_bin
     return _pairwise.scanmatch_matrix(check_paths([a, b]), _ONE_PAIR, *options).item()
@@ -79,15 +132,90 @@ def scanmatch(
 def edit_distance(
     a: ArrayLike, b: ArrayLike, *, screen_size: tuple[float, float], grid: tuple[int, int] = (5, 5)
 ) -> float:
-    """The Levenshtein distance between the sequences of cells in a `grid` of (columns, rows)."""
+    """Count the edits that turn one scanpath's sequence of grid cells into another's.
+
+    Parameters
+    ----------
+    a : (n, 2) or (n, 3) array
+        A scanpath: x and y, usually in pixels, and optionally duration in ms.
+    b : (m, 2) or (m, 3) array
+        Another, in the same units.
+    screen_size : (float, float)
+        The width and the height, in the units of x and y.
+    grid : (int, int)
+        The columns and rows that the screen is cut into. A fixation off it takes the nearest cell.
+
+    Returns
+    -------
+    float
+        The fewest insertions, deletions and substitutions.
+
+    References
+    ----------
+    Levenshtein (1966). Binary codes capable of correcting deletions, insertions, and reversals.
+    Soviet Physics Doklady, 10(8), 707-710.
+
+    Examples
+    --------
+    >>> edit_distance([(5, 5), (70, 50)], [(5, 5)], screen_size=(80, 60))
+    1.0
+    """
     return _pairwise.edit_matrix(check_paths([a, b]), _ONE_PAIR, screen_size, grid).item()
 
 
 def dtw(a: ArrayLike, b: ArrayLike) -> float:
-    """Dynamic time warping: the least sum of Euclidean distances over monotone alignments."""
+    """Measure the distance between two scanpaths by dynamic time warping.
+
+    Parameters
+    ----------
+    a : (n, 2) or (n, 3) array
+        A scanpath: x and y, usually in pixels, and optionally duration in ms.
+    b : (m, 2) or (m, 3) array
+        Another, in the same units.
+
+    Returns
+    -------
+    float
+        The least sum of distances between fixations that are paired in order, in the units of x and
+        y.
+
+    References
+    ----------
+    Sakoe & Chiba (1978). Dynamic programming algorithm optimization for spoken word recognition.
+    IEEE Transactions on Acoustics, Speech, and Signal Processing, 26(1), 43-49.
+
+    Examples
+    --------
+    >>> dtw([(0, 0), (3, 4), (6, 8)], [(0, 0)])
+    15.0
+    """
     return _pairwise.dtw_matrix(check_paths([a, b]), _ONE_PAIR).item()
 
 
 def frechet(a: ArrayLike, b: ArrayLike) -> float:
-    """The discrete Fréchet distance: the least largest distance over monotone alignments."""
+    """Measure the discrete Fréchet distance between two scanpaths.
+
+    Parameters
+    ----------
+    a : (n, 2) or (n, 3) array
+        A scanpath: x and y, usually in pixels, and optionally duration in ms.
+    b : (m, 2) or (m, 3) array
+        Another, in the same units.
+
+    Returns
+    -------
+    float
+        The largest distance between fixations in the best pairing in order, in the units of x and
+        y.
+
+    References
+    ----------
+    Eiter & Mannila (1994). Computing discrete Fréchet distance. Technical report CD-TR 94/64, TU
+    Vienna.
+
+    Examples
+    --------
+    >>> frechet([(0, 0), (3, 4), (6, 8)], [(0, 0)])
+    10.0
+    """
     return _pairwise.frechet_matrix(check_paths([a, b]), _ONE_PAIR).item()

@@ -60,19 +60,28 @@ def pairwise(
     Parameters
     ----------
     paths : list of (n, 2) or (n, 3) arrays
-        x, y and optionally duration_ms.
+        Scanpaths: x and y, usually in pixels, and optionally duration in ms.
     others : list of arrays, optional
         The columns; by default `paths` again.
     metric : {"multimatch", "scanmatch", "edit_distance", "dtw", "frechet"}
         The first two are similarities, and the rest distances.
-    screen_size : (width, height)
-        Needed by the first three.
+    screen_size : (float, float), optional
+        The width and the height, in the units of x and y. The first three metrics need it.
     n_jobs : int, optional
         Threads; by default every usable core. Results do not depend on it.
     progress : bool or callable
         Show a bar, or call `progress(description, done, total)`.
-    **options
-        Those of the function that has the metric's name.
+    simplify : Simplification, optional
+        For MultiMatch: merge small or aligned saccades first.
+    grid : (int, int), optional
+        Columns and rows of cells: by default (16, 12) for ScanMatch and (5, 5) for the edit
+        distance.
+    threshold : float, optional
+        For ScanMatch: aligning two cells scores this, by default 3.5, less their distance in cells.
+    gap : float, optional
+        For ScanMatch: the score of a gap, by default 0.
+    time_bin : float, optional
+        For ScanMatch: repeat each cell once per so many ms. By default durations are ignored.
 
     Returns
     -------
@@ -86,7 +95,8 @@ def pairwise(
            [5., 0.]])
     """
     function = METRICS[check_choice("metric", metric, METRICS)]
-    given = dict(simplify=simplify, grid=grid, threshold=threshold, gap=gap, time_bin=time_bin)
+    given = {"simplify": simplify, "grid": grid, "threshold": threshold, "gap": gap}
+    given["time_bin"] = time_bin
     options = {name: value for name, value in given.items() if value is not None}
     known = _OPTIONS.get(metric, [])
     if unknown := [name for name in options if name not in known]:

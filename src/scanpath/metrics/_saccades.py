@@ -16,14 +16,21 @@ FEWEST_FIXATIONS = 3
 
 
 class Simplification(NamedTuple):
-    """The limits under which MultiMatch merges two saccades around a brief fixation."""
+    """The limits under which MultiMatch merges two saccades around a brief fixation.
+
+    Attributes
+    ----------
+    amplitude : float
+        Shorter saccades merge. In the units of the paths; often a tenth of the diagonal.
+    direction : float
+        So do those that turn by fewer degrees.
+    duration_ms : float
+        A fixation of fewer milliseconds counts as brief.
+    """
 
     amplitude: float
-    """Shorter saccades merge. In the units of the paths; often a tenth of the diagonal."""
     direction: float = 45.0
-    """So do those that turn by fewer degrees."""
     duration_ms: float = 300.0
-    """What counts as brief."""
 
 
 class _Saccade(NamedTuple):

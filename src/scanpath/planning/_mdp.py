@@ -22,7 +22,7 @@ _THREAD_ENTRIES = 50_000
 
 
 class MDP:
-    """A Markov decision process.
+    """A Markov decision process: states that can be seen, actions, and rewards.
 
     Parameters
     ----------
@@ -31,16 +31,27 @@ class MDP:
     rewards : (n_states, n_actions) array
         Expected for taking an action in a state.
     discount : float
-        From 0 to 1. With 1, solving needs a horizon.
+        What a reward is worth one step later, from 0 to 1. With 1, solving needs a horizon.
     start : (n_states,) array, optional
         The probability of each first state; uniform by default.
-    states, actions : iterable, optional
-        Names. By default the numbers from 0.
+    states : iterable, optional
+        The states' names. By default the numbers from 0.
+    actions : iterable, optional
+        The actions' names. By default the numbers from 0.
 
     Attributes
     ----------
     transitions : scipy.sparse.csr_array, shape (n_actions * n_states, n_states)
         The actions' matrices, one above the other.
+
+    References
+    ----------
+    Puterman (1994). Markov Decision Processes. Wiley.
+
+    Examples
+    --------
+    >>> MDP([np.eye(2), np.eye(2)[::-1]], [[0, 0], [1, 0]], discount=0.5, actions=["stay", "go"])
+    MDP(states=2, actions=2, discount=0.5)
     """
 
     def __init__(
@@ -75,7 +86,20 @@ class MDP:
         return f"{type(self).__name__}({sizes}, discount={self.discount:g})"
 
     def of_action(self, matrix: sparse.csr_array, action: int) -> sparse.csr_array:
-        """One action's rows of `transitions`, or of a matrix like it."""
+        """Take one action's rows from a matrix that stacks all actions.
+
+        Parameters
+        ----------
+        matrix : scipy.sparse.csr_array
+            `transitions`, or a POMDP's `emissions`.
+        action : int
+            The position of the action.
+
+        Returns
+        -------
+        scipy.sparse.csr_array
+            A row for each state.
+        """
         return matrix[action * len(self.states) : (action + 1) * len(self.states)]
 
 
@@ -86,14 +110,21 @@ class MDPSolution:
     Attributes
     ----------
     values : (n_states,) array
+        The best expected return from each state, at the first step.
     q_values : (n_states, n_actions) array
-        Both are for the first step.
+        The same, if each action is taken first.
     policies : (n_steps, n_states) array
         The position of the best action at each step. Without a horizon there is one row.
     lower, upper : float
         Bounds on the best expected return from the model's `start`.
     n_iter : int
+        The sweeps of improvement that were made.
     converged : bool
+        Whether the bounds are within the precision that was asked for.
+    model : MDP
+        What was solved.
+    horizon : int or None
+        The number of steps, if there is an end.
     """
 
     model: MDP
@@ -107,7 +138,20 @@ class MDPSolution:
     horizon: int | None
 
     def act(self, state: Any, *, step: int = 0) -> Any:
-        """The name of the best action in a state, so many steps from the start."""
+        """Choose the best action in a state.
+
+        Parameters
+        ----------
+        state : name or int
+            The state's name or position.
+        step : int
+            The steps taken so far. It matters only with a horizon.
+
+        Returns
+        -------
+        name
+            One of the model's `actions`.
+        """
         policy = self.policies[stage_of(step, self.horizon)]
         return self.model.actions[policy[self.model.states.find("state", state)]]
 

@@ -41,21 +41,60 @@ class Policy:
 
     @property
     def vectors(self) -> Floats:
-        """Those of the first step."""
+        """The (n, n_states) alpha vectors of the first step."""
         return self.stages[0][0]
 
     def act(self, belief: ArrayLike, *, step: int = 0) -> Any:
-        """The name of the action for a belief, so many steps from the start."""
+        """Choose the action for a belief.
+
+        Parameters
+        ----------
+        belief : (n_states,) array
+            The probability of each state.
+        step : int
+            The steps taken so far. It matters only with a horizon.
+
+        Returns
+        -------
+        name
+            One of the model's `actions`.
+        """
         belief = check_belief("belief", belief, self.vectors.shape[1])
         return self.names[self.choose(belief[None], step)[0]]
 
     def value(self, belief: ArrayLike, *, step: int = 0) -> float:
-        """The height of the highest vector at a belief."""
+        """Give the return that the policy expects from a belief.
+
+        Parameters
+        ----------
+        belief : (n_states,) array
+            The probability of each state.
+        step : int
+            The steps taken so far. It matters only with a horizon.
+
+        Returns
+        -------
+        float
+            The height of the highest vector there, in the units of the rewards.
+        """
         belief = check_belief("belief", belief, self.vectors.shape[1])
         return float((self.stages[stage_of(step, self.horizon)][0] @ belief).max())
 
     def choose(self, beliefs: Floats, step: int = 0) -> Indices:
-        """The positions of the actions for (n, n_states) beliefs, which are not checked."""
+        """Choose the actions for many beliefs at once.
+
+        Parameters
+        ----------
+        beliefs : (n, n_states) array
+            A belief in each row. They are not checked.
+        step : int
+            The steps taken so far. It matters only with a horizon.
+
+        Returns
+        -------
+        (n,) array of int
+            Positions in `names`.
+        """
         vectors, actions = self.stages[stage_of(step, self.horizon)]
         if self.trusts:
             return actions[vectors[:, beliefs.argmax(axis=1)].argmax(axis=0)]

@@ -33,10 +33,12 @@ class Simulation(NamedTuple):
 
     @property
     def mean(self) -> float:
+        """The mean return of the episodes."""
         return float(self.returns.mean())
 
     @property
     def standard_error(self) -> float:
+        """The standard error of `mean`; NaN for one episode."""
         n = len(self.returns)
         return float(self.returns.std() / np.sqrt(n - 1)) if n > 1 else np.nan
 
@@ -46,12 +48,27 @@ class POMDP(MDP):
 
     Parameters
     ----------
-    transitions, rewards, discount, start, states, actions
-        As for `MDP`. `start` is the first belief.
+    transitions : (n_actions, n_states, n_states) array, or a list of dense or sparse matrices
+        The probability of going from the row's state to the column's.
     emissions : (n_actions, n_states, n_observations) array, or a list of matrices
         The probability of each observation after an action has led to the row's state.
+    rewards : (n_states, n_actions) array
+        Expected for taking an action in a state.
+    discount : float
+        What a reward is worth one step later, from 0 to 1. With 1, solving needs a horizon.
+    start : (n_states,) array, optional
+        The probability of each first state; uniform by default.
+    states : iterable, optional
+        The states' names. By default the numbers from 0.
+    actions : iterable, optional
+        The actions' names. By default the numbers from 0.
     observations : iterable, optional
-        Names.
+        The observations' names. By default the numbers from 0.
+
+    References
+    ----------
+    Kaelbling, Littman & Cassandra (1998). Planning and acting in partially observable stochastic
+    domains. Artificial Intelligence, 101, 99-134.
 
     Examples
     --------
@@ -88,7 +105,22 @@ class POMDP(MDP):
         normalize("emissions", self.emissions, self.actions, self.states)
 
     def update(self, belief: ArrayLike, action: Any, observation: Any) -> Floats:
-        """The belief after an action and the observation that followed, by name or position."""
+        """Revise a belief after an action and the observation that followed.
+
+        Parameters
+        ----------
+        belief : (n_states,) array
+            The probability of each state.
+        action : name or int
+            The name or position of the action.
+        observation : name or int
+            The name or position of the observation.
+
+        Returns
+        -------
+        (n_states,) array
+            The new probability of each state.
+        """
         beliefs = check_belief("belief", belief, len(self.states))[None]
         seen = np.array([self.observations.find("observation", observation)])
         joint = self._joint(beliefs, self.actions.find("action", action), seen)[0]
@@ -110,11 +142,19 @@ class POMDP(MDP):
 
         Parameters
         ----------
-        policy : Policy, or the name of an action to take always
+        policy : Policy or name
+            What `solve` returned, or an action to take always.
         n_episodes : int
+            How many times to run it.
         n_steps : int, optional
             By default the policy's horizon, or until the discount falls below 1e-4.
-        random_state : int, numpy.random.Generator or None
+        random_state : int or numpy.random.Generator, optional
+            The same number gives the same result.
+
+        Returns
+        -------
+        Simulation
+            Each episode's return, states, actions and observations.
         """
         n_states, rng = len(self.states), check_random_state(random_state)
         if not isinstance(policy, Policy):

@@ -26,9 +26,15 @@ def read_pomdp(path: PathLike) -> Any:
 
     Costs become negative rewards, and rewards that depend on the outcome are averaged over it.
 
+    Parameters
+    ----------
+    path : path
+        A `.pomdp` or `.mdp` file.
+
     Returns
     -------
-    POMDP, or MDP if the file declares no observations
+    POMDP or MDP
+        An MDP if the file declares no observations.
     """
     parser = _Parser(Tokens(path))
     try:
@@ -254,7 +260,20 @@ class _Parser:
 
 
 def read_alpha(path: PathLike, model: POMDP) -> Policy:
-    """Read a policy for `model` from pomdp-solve's .alpha format."""
+    """Read a policy for `model` from pomdp-solve's .alpha format.
+
+    Parameters
+    ----------
+    path : path
+        An `.alpha` file.
+    model : POMDP
+        The model that the policy is for.
+
+    Returns
+    -------
+    Policy
+        Its bounds are unknown.
+    """
     if not isinstance(model, POMDP):
         raise InputError(f"model must be a POMDP; got {type(model).__name__}.")
     tokens, actions = Tokens(path), []

@@ -56,10 +56,11 @@ def solve(
     Parameters
     ----------
     model : POMDP or MDP
+        The problem to solve.
     method : str, optional
         For a POMDP, "point-based" (the default); "qmdp", which weighs the MDP's action values by
-        the belief; or "mdp", which acts on the likeliest state. Those two give no lower bound.
-        For an MDP, "value-iteration" (the default) or modified "policy-iteration".
+        the belief; or "mdp", which acts on the likeliest state. Those two give no lower bound. For
+        an MDP, "value-iteration" (the default) or modified "policy-iteration".
     horizon : int, optional
         The number of steps. By default there is no end, which needs a discount below 1.
     time_limit : float
@@ -75,6 +76,15 @@ def solve(
     -------
     Policy for a POMDP, MDPSolution for an MDP
         Both have `lower`, `upper`, `converged` and `act`.
+
+    References
+    ----------
+    Smith & Simmons (2005). Point-based POMDP algorithms: Improved analysis and implementation. UAI.
+
+    Littman, Cassandra & Kaelbling (1995). Learning policies for partially observable environments:
+    Scaling up. ICML.
+
+    Puterman (1994). Markov Decision Processes. Wiley.
 
     Examples
     --------

@@ -26,6 +26,13 @@ def write_pomdp(model: MDP, path: PathLike) -> None:
 
     The format allows ASCII letters, digits, _ and - in names, after a first letter. Other names
     are respelled.
+
+    Parameters
+    ----------
+    model : POMDP or MDP
+        The model to write.
+    path : path
+        The file to write. One that exists is replaced.
     """
     if not isinstance(model, MDP):
         raise InputError(f"model must be an MDP or a POMDP; got {type(model).__name__}.")
@@ -33,7 +40,15 @@ def write_pomdp(model: MDP, path: PathLike) -> None:
 
 
 def write_alpha(policy: Policy, path: PathLike) -> None:
-    """Write a policy's vectors in pomdp-solve's format; with a horizon, those of the first step."""
+    """Write a policy's vectors in pomdp-solve's .alpha format.
+
+    Parameters
+    ----------
+    policy : Policy
+        A point-based or QMDP policy. With a horizon, only the first step is written.
+    path : path
+        The file to write. One that exists is replaced.
+    """
     if not isinstance(policy, Policy) or policy.trusts:
         raise InputError("An .alpha file holds a POMDP's point-based or QMDP policy, and no other.")
     pairs = zip(*policy.stages[0], strict=True)

@@ -20,6 +20,18 @@ def behaviors(learner: "BehaviorLearner", *, figure: Figure | None = None) -> Fi
     """A row for each behaviour, with the mean flow of each dynamics state of its largest HMM.
 
     For features that did not come from frames, the bars are each state's means.
+
+    Parameters
+    ----------
+    learner : BehaviorLearner
+        A fitted learner.
+    figure : matplotlib.figure.Figure, optional
+        An empty figure to draw in. By default a new one.
+
+    Returns
+    -------
+    matplotlib.figure.Figure
+        The figure that was drawn in.
     """
     _check(learner)
     if figure is None:
@@ -53,7 +65,20 @@ def behaviors(learner: "BehaviorLearner", *, figure: Figure | None = None) -> Fi
 
 
 def values(learner: "BehaviorLearner", *, ax: Axes | None = None) -> Axes:
-    """The value of seeing each behaviour in each of the commonest states."""
+    """The value of seeing each behaviour in each of the commonest states.
+
+    Parameters
+    ----------
+    learner : BehaviorLearner
+        A fitted learner.
+    ax : matplotlib.axes.Axes, optional
+        Where to draw. By default in a new figure.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+        The axes that were drawn on.
+    """
     states, q = _commonest(learner)
     best = np.nanmax(q, axis=2)
     labels = [[f"{value:.3g}" for value in row] for row in best]
@@ -61,7 +86,20 @@ def values(learner: "BehaviorLearner", *, ax: Axes | None = None) -> Axes:
 
 
 def policy(learner: "BehaviorLearner", *, ax: Axes | None = None) -> Axes:
-    """The best action on seeing each behaviour in each of the commonest states."""
+    """The best action on seeing each behaviour in each of the commonest states.
+
+    Parameters
+    ----------
+    learner : BehaviorLearner
+        A fitted learner.
+    ax : matplotlib.axes.Axes, optional
+        Where to draw. By default in a new figure.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+        The axes that were drawn on.
+    """
     states, q = _commonest(learner)
     best = np.nanargmax(q, axis=2)
     labels = [[literal(learner.actions_[action]) for action in row] for row in best]

@@ -22,7 +22,22 @@ _REFERENCE_STYLES: dict[str, dict[str, Any]] = {
 
 
 def scores(evaluation: "Evaluation", metric: str = "auc", *, ax: Axes | None = None) -> Axes:
-    """One metric for every model and reference, with 95% intervals."""
+    """One metric for every model and reference, with 95% intervals.
+
+    Parameters
+    ----------
+    evaluation : Evaluation
+        What `evaluation.assess` returned.
+    metric : str
+        One of those in `evaluation.table`, such as "auc" or "nss".
+    ax : matplotlib.axes.Axes, optional
+        Where to draw. By default in a new figure.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+        The axes that were drawn on.
+    """
     expect("evaluation", evaluation, "saccades", "the result of evaluation.assess")
     check_choice("metric", metric, evaluation.table["metric"].unique().tolist())
     models, ax = evaluation.table["model"].unique().tolist(), axes(ax)
@@ -43,7 +58,24 @@ def model_curves(
     *,
     ax: Axes | None = None,
 ) -> Axes:
-    """AOIP, AOIT or AOIS of predicted scanpaths as the AOIs grow (the paper's Fig. 4c)."""
+    """Draw how well predicted scanpaths agree with people's as the AOIs grow.
+
+    Parameters
+    ----------
+    evaluation : Evaluation
+        What `evaluation.assess` returned.
+    metric : {"aoip", "aoit", "aois"}
+        Agreement in the AOIs visited, in the transitions between them, or in their order.
+    task : str, optional
+        The task to show. Needed if there are several.
+    ax : matplotlib.axes.Axes, optional
+        Where to draw. By default in a new figure.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+        The axes that were drawn on.
+    """
     expect("evaluation", evaluation, "saccades", "the result of evaluation.assess")
     check_choice("metric", metric, ("aoip", "aoit", "aois"))
     rows, ax = _of_group(evaluation.curves, task), axes(ax)
@@ -61,7 +93,22 @@ def model_curves(
 def saccades(
     evaluation: "Evaluation", measure: str = "amplitude", *, ax: Axes | None = None
 ) -> Axes:
-    """The distribution of saccade amplitudes or directions, for each model and for people."""
+    """The distribution of saccade amplitudes or directions, for each model and for people.
+
+    Parameters
+    ----------
+    evaluation : Evaluation
+        What `evaluation.assess` returned.
+    measure : {"amplitude", "direction"}
+        What to show. Both are in degrees.
+    ax : matplotlib.axes.Axes, optional
+        Where to draw. By default in a new figure.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+        The axes that were drawn on.
+    """
     expect("evaluation", evaluation, "saccades", "the result of evaluation.assess")
     check_choice("measure", measure, ("amplitude", "direction"))
     rows, ax = evaluation.saccades[evaluation.saccades["measure"] == measure], axes(ax)

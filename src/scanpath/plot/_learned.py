@@ -17,7 +17,20 @@ _SPAN = 12  # degrees
 
 
 def priority(prediction: "Prediction", *, ax: Axes | None = None) -> Axes:
-    """The image's own pull, without centre bias or history, over the image."""
+    """The image's own pull, without centre bias or history, over the image.
+
+    Parameters
+    ----------
+    prediction : Prediction
+        What `GazePredictor.predict` returned.
+    ax : matplotlib.axes.Axes, optional
+        Where to draw. By default in a new figure.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+        The axes that were drawn on.
+    """
     expect("prediction", prediction, "priority", "what GazePredictor.predict returns")
     logits = prediction.priority  # type: ignore[attr-defined]
     # The square root shows weaker places too.
@@ -29,7 +42,22 @@ def priority(prediction: "Prediction", *, ax: Axes | None = None) -> Axes:
 def saccade_preferences(
     model: "GazePredictor", task: str | None = None, *, ax: Axes | None = None
 ) -> Axes:
-    """Where the eyes go next on a blank image, after a long saccade to the right."""
+    """Where the eyes go next on a blank image, after a long saccade to the right.
+
+    Parameters
+    ----------
+    model : GazePredictor
+        A trained model.
+    task : str, optional
+        One of the tasks that the model was trained on.
+    ax : matplotlib.axes.Axes, optional
+        Where to draw. By default in a new figure.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+        The axes that were drawn on.
+    """
     expect("model", model, "preferences", "a GazePredictor")
     saccades, ax = model.preferences(task, span=_SPAN).after_rightward, axes(ax)
     extent = (-_SPAN, _SPAN, _SPAN, -_SPAN)
@@ -43,7 +71,22 @@ def saccade_preferences(
 
 
 def returns(model: "GazePredictor", task: str | None = None, *, ax: Axes | None = None) -> Axes:
-    """The pull (above 0) or inhibition (below) around earlier fixations."""
+    """The pull (above 0) or inhibition (below) around earlier fixations.
+
+    Parameters
+    ----------
+    model : GazePredictor
+        A trained model.
+    task : str, optional
+        One of the tasks that the model was trained on.
+    ax : matplotlib.axes.Axes, optional
+        Where to draw. By default in a new figure.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+        The axes that were drawn on.
+    """
     expect("model", model, "preferences", "a GazePredictor")
     learned, ax = model.preferences(task), axes(ax)
     ax.axhline(0, color="0.5", linewidth=0.8)
@@ -62,7 +105,24 @@ def learned(
     task: str | None = None,
     pixels_per_degree: float | None = None,
 ) -> Figure:
-    """A figure of the priority on `image`, the saccade preferences and the return terms."""
+    """A figure of the priority on `image`, the saccade preferences and the return terms.
+
+    Parameters
+    ----------
+    model : GazePredictor
+        A trained model.
+    image : path, array, PIL image or Stimulus
+        The image on which to show the priority.
+    task : str, optional
+        One of the tasks that the model was trained on.
+    pixels_per_degree : float, optional
+        The image's viewing geometry, as for the model's `predict`.
+
+    Returns
+    -------
+    matplotlib.figure.Figure
+        Three panels. Write it to a file with `savefig`.
+    """
     expect("model", model, "preferences", "a GazePredictor")
     figure = Figure(figsize=(13, 3.8), layout="constrained")
     panels = figure.subplots(1, 3)

@@ -30,9 +30,21 @@ _CONDITION_STYLES: dict[str, dict[str, Any]] = {
 
 
 def roc(agreement: "Agreement", group: Any = None, *, ax: Axes | None = None) -> Axes:
-    """How well the other observers' density finds an observer's fixations (the paper's Fig. 3b).
+    """Draw how well the other observers' density finds an observer's fixations.
 
-    `agreement` comes from `analysis.agreement`; `group` is needed if it has several.
+    Parameters
+    ----------
+    agreement : Agreement
+        What `analysis.agreement` returned.
+    group : str, optional
+        The group to show. Needed if there are several.
+    ax : matplotlib.axes.Axes, optional
+        Where to draw. By default in a new figure.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+        The axes that were drawn on.
     """
     expect("agreement", agreement, "roc", "the result of analysis.agreement")
     rows, ax = _of_group(agreement.roc, group), axes(ax)
@@ -49,9 +61,23 @@ def roc(agreement: "Agreement", group: Any = None, *, ax: Axes | None = None) ->
 def scale_curves(
     agreement: "Agreement", metric: str = "aoip", group: Any = None, *, ax: Axes | None = None
 ) -> Axes:
-    """AOIP, AOIT or AOIS as the AOIs grow (the paper's Fig. 4c), other groups' scanpaths included.
+    """Draw agreement as the AOIs grow, with other groups' scanpaths for comparison.
 
-    `agreement` comes from `analysis.agreement`; `group` is needed if it has several.
+    Parameters
+    ----------
+    agreement : Agreement
+        What `analysis.agreement` returned.
+    metric : {"aoip", "aoit", "aois"}
+        Agreement in the AOIs visited, in the transitions between them, or in their order.
+    group : str, optional
+        The group to show. Needed if there are several.
+    ax : matplotlib.axes.Axes, optional
+        Where to draw. By default in a new figure.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+        The axes that were drawn on.
     """
     expect("agreement", agreement, "curves", "the result of analysis.agreement")
     check_choice("metric", metric, ("aoip", "aoit", "aois"))
@@ -72,7 +98,22 @@ def scale_curves(
 
 
 def comparison(table: pd.DataFrame, metric: str = "spatial", *, ax: Axes | None = None) -> Axes:
-    """One metric's effects from `compare`, with their intervals. Filled where p < 0.05."""
+    """One metric's effects from `compare`, with their intervals. Filled where p < 0.05.
+
+    Parameters
+    ----------
+    table : DataFrame
+        What `compare` returned.
+    metric : str
+        One of those in the table.
+    ax : matplotlib.axes.Axes, optional
+        Where to draw. By default in a new figure.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+        The axes that were drawn on.
+    """
     expect("table", table, "ci_low", "the result of compare")
     check_choice("metric", metric, table["metric"].unique().tolist())
     rows, ax = table[table["metric"] == metric], axes(ax)
@@ -89,7 +130,20 @@ def comparison(table: pd.DataFrame, metric: str = "spatial", *, ax: Axes | None 
 
 
 def confusion(decoding: "Decoding", *, ax: Axes | None = None) -> Axes:
-    """The share of each class's scanpaths that `decode` gave to each class."""
+    """The share of each class's scanpaths that `decode` gave to each class.
+
+    Parameters
+    ----------
+    decoding : Decoding
+        What `decode` returned.
+    ax : matplotlib.axes.Axes, optional
+        Where to draw. By default in a new figure.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+        The axes that were drawn on.
+    """
     expect("decoding", decoding, "confusion", "the result of decode")
     counts, ax = decoding.confusion.to_numpy(), axes(ax)
     shares = counts / counts.sum(axis=1, keepdims=True)
@@ -105,7 +159,20 @@ def confusion(decoding: "Decoding", *, ax: Axes | None = None) -> Axes:
 
 
 def clusters(clustering: "Clustering", *, ax: Axes | None = None) -> Axes:
-    """How much better each observer fits their own cluster than the next best one."""
+    """How much better each observer fits their own cluster than the next best one.
+
+    Parameters
+    ----------
+    clustering : Clustering
+        What `cluster_observers` returned.
+    ax : matplotlib.axes.Axes, optional
+        Where to draw. By default in a new figure.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+        The axes that were drawn on.
+    """
     expect("clustering", clustering, "stability", "the result of cluster_observers")
     labels, ax = clustering.table["cluster"].to_numpy(), axes(ax)
     likelihoods = clustering.table.filter(like="log_likelihood").to_numpy() / np.log(2)

@@ -33,18 +33,25 @@ def aois(
     min_probability: float = ARROW_PROBABILITY,
     ax: Axes | None = None,
 ) -> Axes:
-    """AOIs as numbered ellipses, and likely saccades as arrows (the paper's Fig. 2).
+    """Draw AOIs as numbered ellipses, and likely saccades as arrows.
 
     Parameters
     ----------
     model : AOIModel
+        The fitted AOIs of one stimulus.
     data : GazeData, optional
         Fixations to show as dots in the colour of their AOI, or white if in none.
     scale : float
-        The Mahalanobis radius of the ellipses.
+        The radius of the ellipses, in standard deviations.
     min_probability : float
         Less likely transitions get no arrow; likelier ones get wider arrows.
     ax : matplotlib.axes.Axes, optional
+        Where to draw. By default in a new figure.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+        The axes that were drawn on.
     """
     expect("model", model, "supports", "one AOIModel, such as found[stimulus, task]")
     supports = model.supports(scale=scale)
@@ -79,13 +86,48 @@ def aois(
 
 
 def saliency(prediction: "Prediction", *, ax: Axes | None = None) -> Axes:
-    """A prediction's saliency map as a heat map over its image."""
+    """A prediction's saliency map as a heat map over its image.
+
+    Parameters
+    ----------
+    prediction : Prediction
+        What a model's `predict` returned.
+    ax : matplotlib.axes.Axes, optional
+        Where to draw. By default in a new figure.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+        The axes that were drawn on.
+    """
     expect("prediction", prediction, "saliency", "what a model's predict returns")
     return _heat(prediction.saliency, prediction.stimulus, ax)
 
 
 def heatmap(data: GazeData, *, bandwidth: float = 1.0, ax: Axes | None = None) -> Axes:
-    """The density of the fixations on one stimulus, smoothed by `bandwidth` degrees (Fig. 1)."""
+    """Draw the density of the fixations over their stimulus.
+
+    Parameters
+    ----------
+    data : GazeData
+        Scanpaths on one stimulus, as from `data.select(stimulus=...)`.
+    bandwidth : float
+        The standard deviation of the smoothing, in degrees.
+    ax : matplotlib.axes.Axes, optional
+        Where to draw. By default in a new figure.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+        The axes that were drawn on.
+
+    Examples
+    --------
+    >>> from matplotlib.figure import Figure
+    >>> data = sp.datasets.simulated_groups(n_stimuli=1)
+    >>> heatmap(data, ax=Figure().subplots()).get_xlim() == (0, 800)
+    True
+    """
     stimulus = only_stimulus(data)
     sigma = check_float("bandwidth", bandwidth) * stimulus.pixels_per_degree
     xs, ys = ((np.arange(300) + 0.5) * side / 300 for side in stimulus.size)
@@ -93,7 +135,22 @@ def heatmap(data: GazeData, *, bandwidth: float = 1.0, ax: Axes | None = None) -
 
 
 def scanpaths(data: GazeData, *, max_scanpaths: int = 3, ax: Axes | None = None) -> Axes:
-    """The first few scanpaths on one stimulus, with their fixations numbered from 1."""
+    """The first few scanpaths on one stimulus, with their fixations numbered from 1.
+
+    Parameters
+    ----------
+    data : GazeData
+        Scanpaths on one stimulus, as from `data.select(stimulus=...)`.
+    max_scanpaths : int
+        How many to draw.
+    ax : matplotlib.axes.Axes, optional
+        Where to draw. By default in a new figure.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+        The axes that were drawn on.
+    """
     expect("data", data, "paths", "GazeData, such as prediction.sample()")
     stimulus = only_stimulus(data)
     ax = _backdrop(stimulus, ax)
@@ -109,7 +166,20 @@ def scanpaths(data: GazeData, *, max_scanpaths: int = 3, ax: Axes | None = None)
 
 
 def alignment(data: GazeData, *, ax: Axes | None = None) -> Axes:
-    """Every fixation on one stimulus, red if off it, to check that positions and image agree."""
+    """Every fixation on one stimulus, red if off it, to check that positions and image agree.
+
+    Parameters
+    ----------
+    data : GazeData
+        Scanpaths on one stimulus, as from `data.select(stimulus=...)`.
+    ax : matplotlib.axes.Axes, optional
+        Where to draw. By default in a new figure.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+        The axes that were drawn on.
+    """
     stimulus = only_stimulus(data)
     points = np.concatenate(data.paths())
     ax = _backdrop(stimulus, ax)
