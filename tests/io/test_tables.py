@@ -219,7 +219,7 @@ def test_several_files(tmp_path):
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "cp1252", "utf-16"])
-@pytest.mark.parametrize("name", ["Müller", "Zoë", "Åström", "€5 – 10°", "Ñ"])
+@pytest.mark.parametrize("name", ["Müller", "Zoë", "ÅÄÖ", "€5 – 10°", "Ñ"])
 def test_accents(load, name, encoding):
     assert load(f"subject,x,y\n{name},5,5\n".encode(encoding)).subjects == [name]
 

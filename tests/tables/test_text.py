@@ -8,7 +8,6 @@ from scanpath._tables import TextFile
 WESTERN = ["Müller", "Zoë", "Núñez", "Léa", "città", "Ørsted", "Åström", "€5", "10°", "µm", "d’Arc"]
 OTHERS = {
     "cp1251": "Юля Иван Мария",
-    "koi8-r": "Юля Иван Мария",
     "cp1253": "Γιώργος Μαρία Ελένη",
     "cp1255": "דוד שרה משה",
     "cp1256": "محمد فاطمة أحمد",

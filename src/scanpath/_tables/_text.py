@@ -19,9 +19,9 @@ MAX_JSON_BYTES = 2**29
 _BLOCK = 2**20
 _WORD = re.compile(rb"[@-\xff]+")  # from @, where the second bytes of East Asian letters begin
 _UNICODE = ("utf-8", "utf-8-sig", "utf-16", "utf-32")
-# Other code pages for Latin letters are left out: a few names cannot tell them from Windows-1252.
+# Windows' code pages, but for the other Latin ones: a few names cannot tell those from 1252.
 _CODE_PAGES = (
-    "cp1252", "cp1251", "koi8-r", "cp1253", "cp1255", "cp1256", "cp874",
+    "cp1252", "cp1251", "cp1253", "cp1255", "cp1256", "cp874",
     "cp932", "gb18030", "big5", "cp949",
 )  # fmt: skip
 
