@@ -92,7 +92,8 @@ class Softmax:
             )
             _ext.gaze.run(
                 (self._planes, coefficients, *self._tables), self._gate, self._columns, *queries,
-                np.empty_like(self._planes[0]), values, gradients, densities, uniforms, drawn,
+                scratch=np.empty_like(self._planes[0]), log_likelihoods=values, gradients=gradients,
+                log_densities=densities, uniforms=uniforms, drawn=drawn,
             )  # fmt: skip
         return values
 
