@@ -30,6 +30,18 @@ def to_pysaliency(data: GazeData) -> tuple[Any, Any]:
     pysaliency knows neither gaps nor places off the image, so each unbroken run on the image
     becomes a train. An imposed first fixation is left out. Times count the fixations, and subjects
     are positions in `data.subjects`.
+
+    Parameters
+    ----------
+    data : GazeData
+        The study.
+
+    Returns
+    -------
+    stimuli : pysaliency.Stimuli
+        The images, in the order of `data.stimuli`.
+    fixations : pysaliency.FixationTrains
+        Positions in pixels, with each fixation's `duration` in seconds.
     """
     pysaliency, runs = _pysaliency(), check_data(data).sequences()
     files = [stimulus.image for stimulus in data.stimuli.values()]
@@ -52,16 +64,50 @@ def to_pysaliency(data: GazeData) -> tuple[Any, Any]:
     )
 
 
-def from_pysaliency(stimuli: Any, fixations: Any, **options: Any) -> GazeData:
-    """A study from pysaliency's stimuli and fixations. `options` are those of `read`.
+def from_pysaliency(
+    stimuli: Any,
+    fixations: Any,
+    *,
+    images: Any = None,
+    pixels_per_degree: float | None = None,
+    image_size: tuple[int, int] | None = None,
+    design: Any = None,
+    min_duration_ms: float | None = None,
+    first_fixation: str | None = None,
+) -> GazeData:
+    """A study from pysaliency's stimuli and fixations.
 
-    Durations are taken from the attribute `duration`, in seconds.
+    For any other option of `scanpath.read`, pass the result to it.
+
+    Parameters
+    ----------
+    stimuli : pysaliency.Stimuli
+        The images. They are named after their files, or else numbered.
+    fixations : pysaliency.Fixations
+        Positions in pixels. Durations are taken from the attribute `duration`, in seconds.
+    images : path or mapping, optional
+        Images to use in place of those of `stimuli`.
+    pixels_per_degree : float, optional
+        By default, an image's longer side spans 30 degrees.
+    image_size : (width, height), optional
+        Of every stimulus, in pixels. By default, that of its image.
+    design : path or DataFrame, optional
+        A sheet with a row per trial, subject or stimulus, whose other columns are added.
+    min_duration_ms : float, optional
+        Shorter fixations are left out.
+    first_fixation : {"free", "imposed"}, optional
+        "imposed" if each scanpath lists the fixation on which it was made to start.
+
+    Returns
+    -------
+    GazeData
+        The scanpaths.
     """
     files = getattr(stimuli, "filenames", None)
     names = [Path(file).name for file in files or []]
     if len(set(names)) < len(stimuli):
         names = [str(number) for number in range(len(stimuli))]
-    images = dict(zip(names, files or stimuli.stimuli, strict=True))
+    own_images = dict(zip(names, files or stimuli.stimuli, strict=True))
     index = np.isfinite(fixations.x_hist).sum(axis=1)
     columns = {
         "stimulus": np.array(names)[fixations.n],
@@ -76,14 +122,38 @@ def from_pysaliency(stimuli: Any, fixations: Any, **options: Any) -> GazeData:
     for ours, theirs in ("task", "task"), ("duration_s", "duration"):
         if theirs in fixations.__attributes__:
             columns[ours] = getattr(fixations, theirs)
-    options.setdefault("images", images)
-    return read(pd.DataFrame(columns), **options)
+    return read(
+        pd.DataFrame(columns),
+        images=own_images if images is None else images,
+        pixels_per_degree=pixels_per_degree,
+        image_size=image_size,
+        design=design,
+        min_duration_ms=min_duration_ms,
+        first_fixation=first_fixation,
+    )
 
 
 def pysaliency_model(
     model: Predictor, *, pixels_per_degree: float, task: str | None = None, history: bool = True
 ) -> Any:
-    """A predictor as a `pysaliency.ScanpathModel`, or without `history` as a `pysaliency.Model`."""
+    """A predictor as a model that pysaliency can score.
+
+    Parameters
+    ----------
+    model : Predictor
+        Any of scanpath's predictors.
+    pixels_per_degree : float
+        The viewing geometry of the stimuli that it will be given.
+    task : str, optional
+        For a model that knows several.
+    history : bool
+        Whether each fixation is predicted from the ones before it.
+
+    Returns
+    -------
+    pysaliency.ScanpathModel or pysaliency.Model
+        The first with `history`, and the second without.
+    """
     pysaliency = _pysaliency()
     last: dict[str, Any] = {}
 

@@ -232,7 +232,7 @@ def test_tobii_accounting(save, monkeypatch):
     assert frame[["duration_ms", "onset_ms"]].to_numpy().tolist() == [[200, 0], [210, 230]]
     assert (data.first_fixation, data.summary()["extra_columns"]) == (
         "imposed",
-        ["Group", "onset_ms"],
+        ["Group"],
     )
     assert data.reading.columns["x"] == "Fixation point X"
     calibration = save("early.tsv", "".join(PRO_LAB.splitlines(True)[:3]))

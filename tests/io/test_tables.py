@@ -4,7 +4,7 @@ import pytest
 
 from scanpath import InputError, ScanpathWarning, read
 from scanpath._tables import _delimited
-from scanpath.io import _scanpaths
+from scanpath.io.steps import _order
 
 CLEAN = """stimulus,subject,task,index,x,y,duration_ms
 café,007,look,0,10.5,20.25,200
@@ -129,7 +129,7 @@ def test_bad_source(source):
 
 
 def test_limits(load, monkeypatch):
-    monkeypatch.setattr(_scanpaths, "MAX_SCANPATH", 1)
+    monkeypatch.setattr(_order, "MAX_SCANPATH", 1)
     with pytest.raises(InputError, match="at most 1 fixations; got 2"):
         load(CLEAN)
     monkeypatch.setattr(_delimited, "MAX_BYTES", 10)

@@ -11,11 +11,12 @@ from ._header import (
     TIME_UNITS as TIME_UNITS,
     Header as Header,
     Layout as Layout,
+    Name as Name,
     squash as squash,
     time_unit as time_unit,
 )
 from ._open import as_frame as as_frame, package_of as package_of, read_table as read_table
-from ._table import UNSHOWN as UNSHOWN, Table as Table, by_group as by_group
+from ._table import Table as Table, by_group as by_group, positive_means as positive_means
 from ._text import TextFile as TextFile, check_size as check_size, open_bytes as open_bytes
 from ._workbook import Sheet as Sheet, find_sheets as find_sheets, is_workbook as is_workbook
 from ._write import write_csv as write_csv

@@ -13,8 +13,8 @@ import pandas as pd
 
 from .._errors import InputError
 from ._cells import MISSING
-from ._header import Header, Layout, find_header
-from ._table import Table, coded, is_blank
+from ._header import Header, Layout, Name, find_header
+from ._table import Table, is_blank, positive_means
 from ._text import MAX_BYTES, TextFile, check_size
 
 _DELIMITERS = ",\t;| "
@@ -35,7 +35,7 @@ class Delimited(NamedTuple):
 
     @classmethod
     def find(
-        cls, file: TextFile, layouts: Sequence[Layout], columns: Mapping[str, str]
+        cls, file: TextFile, layouts: Sequence[Layout], columns: Mapping[Any, str]
     ) -> "Delimited":
         """Take the row and the delimiter that name the most of our columns."""
         best = None
@@ -53,10 +53,10 @@ class Delimited(NamedTuple):
             raise InputError(f"{file.path} is empty, or does not begin with a table.")
         return best
 
-    def table(self, columns: Mapping[str, str]) -> Table:
+    def table(self, columns: Mapping[Any, str]) -> Table:
         path, layout = self.file.path, self.header.layout
         ours = layout.match(self.header.cells, columns, str(path))
-        if not layout.runs:
+        if layout.runs is None:
             check_size(path, MAX_BYTES)
         cells = self._own_rows(ours) if layout.rows else self._cells(ours, n_sampled=100)
 
@@ -89,17 +89,17 @@ class Delimited(NamedTuple):
                     "not closed."
                 ) from None
 
-    def _own_rows(self, ours: Mapping[int, str]) -> pd.DataFrame:
+    def _own_rows(self, ours: Mapping[int, Name]) -> pd.DataFrame:
         """The rows of a file that mixes several tables."""
         width, kept = len(self.header.cells), {}
         for row, (line, cells) in enumerate(self._records()):
             if cells and re.match(self.header.layout.rows, cells[0].strip(), re.IGNORECASE):
-                if cells[0].strip().casefold().startswith("fixation"):
+                if re.match(self.header.layout.whole_rows, cells[0].strip(), re.IGNORECASE):
                     self._check_widths([(line, cells)], ours)
                 kept[row] = (cells + [""] * width)[:width]
         return pd.DataFrame(list(kept.values()), list(kept), range(width), dtype=object)
 
-    def _cells(self, ours: Mapping[int, str], n_sampled: int | None) -> pd.DataFrame:
+    def _cells(self, ours: Mapping[int, Name], n_sampled: int | None) -> pd.DataFrame:
         layout, width = self.header.layout, len(self.header.cells)
         # Rows may end in delimiters that the header lacks.
         widths = [len(cells) for _, cells in islice(self._records(), n_sampled)]
@@ -107,7 +107,7 @@ class Delimited(NamedTuple):
         if not any(widths) and len(widths) != n_sampled:
             return pd.DataFrame(columns=range(width))
         try:
-            cells = self._run_ends(ours, n_cells) if layout.runs else self._typed(ours, n_cells)
+            cells = (self._typed if layout.runs is None else self._run_ends)(ours, n_cells)
         except pd.errors.ParserError as error:
             if n_sampled:
                 self._check_widths(self._records(), ours)
@@ -117,14 +117,14 @@ class Delimited(NamedTuple):
                 f"length: {error}"
             ) from None
         # pandas pads short rows with blanks, so blanks in the last column may hide one.
-        in_blocks = layout.runs or (_OLD_PANDAS and cells.size >= 2**19)
+        in_blocks = layout.runs is not None or (_OLD_PANDAS and cells.size >= 2**19)
         doubtful = in_blocks or is_blank(cells[width - 1]).any()
         overlong = not all(is_blank(cells[i]).all() for i in cells.columns[cells.columns >= width])
         if overlong or (doubtful and not self._is_even(n_cells)):
             self._check_widths(self._records(), ours)
         return cells
 
-    def _typed(self, ours: Mapping[int, str], n_cells: int) -> pd.DataFrame:
+    def _typed(self, ours: Mapping[int, Name], n_cells: int) -> pd.DataFrame:
         try:
             return self._whole(n_cells, [i for i in ours if ours[i] in self.header.layout.numeric])
         except (InputError, pd.errors.ParserError):
@@ -137,33 +137,24 @@ class Delimited(NamedTuple):
         if _OLD_PANDAS and re.search(r"[\d.]{17}|\de-", self.file.head):
             options["float_precision"] = "round_trip"
         types: dict[int, Any] = dict.fromkeys(numeric, "float64")
-        if getattr(pd.Series([""]).dtype, "storage", None) == "pyarrow":  # pandas' quickest text
-            types = dict.fromkeys(range(n_cells), "large_string[pyarrow]") | types
         with self._body() as stream:
-            source: Any = stream
-            # pandas can share a path among threads, if it has no more than a header to skip.
-            first = next(_leading_rows(self.file.head, self.delimiter))
-            if self.line == 1 and self.file.is_plain and len(first) == n_cells:
-                source = self.file.path.absolute()
-                options |= {"header": 0, "compression": None}
-            cells = self._parse(source, n_cells, types, **options)
-        # pandas' own "category" would turn 007 into 7.
-        texts = [i for i in cells if i not in numeric]
-        return pd.DataFrame(
-            {i: coded(cells[i]) if i in texts else cells[i] for i in cells}, copy=False
-        )
+            cells = self._parse(stream, n_cells, types, **options)
+        # Not while parsing, which would turn 007 into 7.
+        return cells.astype({i: "category" for i in cells if i not in numeric})
 
-    def _run_ends(self, ours: Mapping[int, str], n_cells: int) -> pd.DataFrame:
-        """The first and last of each run of samples, read a part at a time."""
+    def _run_ends(self, ours: Mapping[int, Name], n_cells: int) -> pd.DataFrame:
+        """The first and last of each run of like rows, read a part at a time."""
         layout = self.header.layout
         used = [i for i, cell in enumerate(self.header.cells) if i in ours or layout.keeps(cell)]
-        steady = [i for i in ours if not re.fullmatch(layout.runs, ours[i])]
+        steady = [i for i in ours if ours[i] not in (*(layout.runs or ()), *layout.averaged)]
         parts = [pd.DataFrame(columns=used, dtype=object)]
         with self._body() as stream:
             options = {"chunksize": _CELLS_AT_A_TIME // n_cells, "na_filter": False}
             for part in self._parse(stream, n_cells, {}, usecols=used, **options):
                 texts, ends = part[steady].to_numpy(), np.ones(len(part) + 1, bool)
                 ends[1:-1] = (texts[1:] != texts[:-1]).any(axis=1)
+                for i in (i for i in ours if ours[i] in layout.averaged):
+                    part[i] = positive_means(part[i], ends[:-1].cumsum())
                 parts.append(part[ends[1:] | ends[:-1]])
         return pd.concat(parts)
 
@@ -181,34 +172,30 @@ class Delimited(NamedTuple):
         return True
 
     def _parse(self, source: Any, n_cells: int, types: dict[int, Any], **options: Any) -> Any:
-        options = {
-            "header": None,
-            "dtype": dict.fromkeys(range(n_cells), "object") | types,
-        } | options
         return pd.read_csv(
             source,
             sep=self.delimiter,
+            header=None,
             names=range(n_cells),
+            dtype=dict.fromkeys(range(n_cells), "object") | types,
             index_col=False,
             keep_default_na=False,
-            # This slows pandas by half, and other leading spaces are stripped later.
-            skipinitialspace=self.delimiter == " " or self.file.may_hold(' "'),
+            skipinitialspace=True,
             skip_blank_lines=False,  # keeps rows in step with `_records`
             **options,
         )
 
     def _check_widths(
-        self, records: Iterable[tuple[int, list[str]]], ours: Mapping[int, str]
+        self, records: Iterable[tuple[int, list[str]]], ours: Mapping[int, Name]
     ) -> None:
         """Refuse the first row that stops before a column we use, or runs on past the header."""
         header, short = self.header.cells, None
-        # A row that logs an event has no gaze, and may end after the event.
-        event = next((i for i in ours if ours[i] == "@event"), len(header))
+        last = next((i for i in ours if ours[i] == self.header.layout.ends_row), len(header))
         n_named = max(i for i, name in enumerate(header) if name) + 1
         for line, cells in records:
             short = (line, len(cells)) if len(cells) < n_named and any(cells) else None
-            logged = any(cells[event : event + 1])
-            if short and len(cells) <= max(ours) and "".join(cells).strip() and not logged:
+            may_end = any(cells[last : last + 1])
+            if short and len(cells) <= max(ours) and "".join(cells).strip() and not may_end:
                 raise self._cut_off(*short)
             if "".join(cells[len(header) :]).strip():
                 raise InputError(

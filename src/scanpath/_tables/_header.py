@@ -4,18 +4,26 @@ import math
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from enum import Enum
 from functools import lru_cache
 from itertools import islice
 from typing import Any, NamedTuple
 
 from .._checks import as_text, listing
-from .._errors import InputError
+from .._errors import InputError, Option
 from ._cells import parse_number, plain, restore
 
 MAX_COLUMNS = 2_000
 MAX_TITLE_LINES = 100
 
+# Our name for a column. A member of an Enum can never clash with a header that is kept.
+Name = str | Enum
+
 _VENDOR_UNIT = "(dacspx|adcspx|px|ms|μs|us|ns|s)?"
+
+
+def spell(name: Name) -> str:
+    return name if isinstance(name, str) else name.name.lower()
 
 
 @lru_cache(maxsize=4096)
@@ -32,10 +40,11 @@ class Layout:
     ----------
     synonyms : mapping
         For each of our names, either a pattern for the squashed headers that also mean it, or a
-        vendor's spellings of it, the preferred one first. Names that begin with "@" are read, but
-        do not become columns of the result.
-    required, numeric : tuple of str
-        The names that must be there, and those that hold numbers.
+        vendor's spellings of it, the preferred one first.
+    required, numeric : tuple of names
+        Those that must be there, and those that hold numbers.
+    lengths, times : tuple of names
+        Measurements, whose unit can stand below the header and whose point may mark thousands.
     extras : tuple of str
         Columns that are kept as they are, but which some analysis looks up by name.
     name : str
@@ -46,23 +55,33 @@ class Layout:
         A pattern for a squashed header that rules the layout out.
     ignored : str
         A pattern for the start of squashed headers that are not worth keeping.
-    runs : str
-        For a table with a row per sample, a pattern for our names that vary within an event. Of
-        the rows in which nothing else changes, only the first and the last are read.
-    rows : str
-        For a file that mixes several tables, a pattern for the start of the rows to read.
+    runs : tuple of names, optional
+        For a long table that is read as a stream, the columns that vary from row to row. Of the
+        rows in which no other column of ours changes, only the first and the last are read.
+    averaged : tuple of names
+        Further such columns, which get the mean of the run's positive numbers.
+    rows, whole_rows : str
+        For a file that mixes several tables, patterns for the start of the rows to read, and of
+        those among them that must have every cell.
+    ends_row : name, optional
+        A column after which a row may end, if it is filled.
     """
 
-    synonyms: Mapping[str, str | tuple[str, ...]]
-    required: tuple[str, ...]
-    numeric: tuple[str, ...]
+    synonyms: Mapping[Any, str | tuple[str, ...]]
+    required: tuple[Name, ...]
+    numeric: tuple[Name, ...]
+    lengths: tuple[Name, ...] = ("x", "y")
+    times: tuple[Name, ...] = ()
     extras: tuple[str, ...] = ()
     name: str = "table"
     markers: tuple[str, ...] = ()
     unless: str = ""
     ignored: str = ""
-    runs: str = ""
+    runs: tuple[Name, ...] | None = None
+    averaged: tuple[Name, ...] = ()
     rows: str = ""
+    whole_rows: str = ""
+    ends_row: Name | None = None
 
     def respell(self, header: str) -> str:
         """The name under which a column that is none of ours is kept."""
@@ -72,28 +91,28 @@ class Layout:
         """Whether a column that is none of ours is kept."""
         return bool(header) and not (self.ignored and re.match(self.ignored, squash(header)))
 
-    def candidates(self, name: str, header: Sequence[str], theirs: str | None) -> list[int]:
+    def candidates(self, name: Name, header: Sequence[str], theirs: str | None) -> list[int]:
         """The positions that can be column `name`, which the user says is called `theirs`."""
         synonyms = self.synonyms.get(name, ())
         if theirs is None and isinstance(synonyms, tuple):
             found = (matching(squash(text) + _VENDOR_UNIT, header) for text in synonyms)
             return next(filter(None, found), [])[:1]
-        wanted = name if theirs is None else theirs
+        wanted = spell(name) if theirs is None else theirs
         exact = [i for i, cell in enumerate(header) if cell == wanted]
         exact = exact or [i for i, cell in enumerate(header) if squash(cell) == squash(wanted)]
         return exact if exact or theirs is not None else matching(str(synonyms), header)
 
-    def score(self, row: Sequence[str], columns: Mapping[str, str]) -> int:
+    def score(self, row: Sequence[str], columns: Mapping[Any, str]) -> int:
         """How many of our columns `row` would name if it were the header."""
         return sum(bool(self.candidates(name, row, columns.get(name))) for name in self.synonyms)
 
-    def lacks(self, row: Sequence[str], columns: Mapping[str, str]) -> list[str]:
+    def lacks(self, row: Sequence[str], columns: Mapping[Any, str]) -> list[Name]:
         """The required names that `row` would not give if it were the header."""
         return [name for name in self.required if not self.candidates(name, row, columns.get(name))]
 
     def match(
-        self, header: Sequence[str], columns: Mapping[str, str], source: str
-    ) -> dict[int, str]:
+        self, header: Sequence[str], columns: Mapping[Any, str], source: str
+    ) -> dict[int, Name]:
         """Give our name to each position in `header` that has one."""
         if len(header) > MAX_COLUMNS:
             raise InputError(f"{source} must have at most {MAX_COLUMNS:,} columns; remove some.")
@@ -101,23 +120,23 @@ class Layout:
             spelled = [columns.get(name, self.synonyms[name][0]) for name in lacking]
             raise InputError(
                 f"{source} is in the format {self.name!r}, but {' and '.join(spelled)} "
-                f"{'were' if lacking[1:] else 'was'} not exported. Export it again with them."
+                f"{'were' if len(lacking) > 1 else 'was'} not exported. Export it again with them."
             )
-        ours: dict[int, str] = {}
+        ours: dict[int, Name] = {}
         for name in dict.fromkeys([*columns, *self.synonyms]):  # the user's choices come first
             found = [i for i in self.candidates(name, header, columns.get(name)) if i not in ours]
-            remedy = f"Rename it, or name it with columns={{{name.lstrip('@')!r}: ...}}."
+            remedy = "Rename it, or name it with " + Option("columns", {spell(name): ...}) + "."
             if len(found) > 1:
                 raise InputError(
-                    f"{source} has several columns that could be {name!r}: "
-                    f"{listing([header[i] for i in found])}. Choose one. {remedy}"
+                    f"{source} has several columns that could be {spell(name)!r}: "
+                    f"{listing([header[i] for i in found])}. Choose one. " + remedy
                 )
             if found:
                 ours[found[0]] = name
             elif name in columns or name in self.required:
                 raise InputError(
-                    f"{source} has no column {columns.get(name, name)!r}; its columns are "
-                    f"{listing([cell[:40] for cell in header], most=30)}. {remedy}"
+                    f"{source} has no column {columns.get(name, spell(name))!r}; its columns are "
+                    f"{listing([cell[:40] for cell in header], most=30)}. " + remedy
                 )
         return ours
 
@@ -143,7 +162,7 @@ class Header(NamedTuple):
 
 
 def choose_layout(
-    cells: list[str], layouts: Sequence[Layout], columns: Mapping[str, str]
+    cells: list[str], layouts: Sequence[Layout], columns: Mapping[Any, str]
 ) -> Header:
     """The first vendor's layout whose markers are there, or else the last, general one."""
     *vendors, general = layouts
@@ -157,7 +176,7 @@ def choose_layout(
 
 
 def find_header(
-    rows: Iterable[Sequence[Any]], layouts: Sequence[Layout], columns: Mapping[str, str]
+    rows: Iterable[Sequence[Any]], layouts: Sequence[Layout], columns: Mapping[Any, str]
 ) -> Header | None:
     """Of the first rows, the one that names the most of our columns."""
     best, seen, rows = None, [], iter(rows)
@@ -174,25 +193,25 @@ def find_header(
         return None
     lines = (" ".join(row).partition(":") for row in seen[: best.n_rows - 1])
     preamble = {squash(key): value.strip() for key, _, value in lines}
-    below = seen[best.n_rows] if seen[best.n_rows :] else []
+    below = seen[best.n_rows] if len(seen) > best.n_rows else []
     if _describes(below, best, columns):
         best = best._replace(cells=_with_units(below, best, columns), n_rows=best.n_rows + 1)
     return best._replace(preamble=preamble)
 
 
-def _with_units(row: list[str], header: Header, columns: Mapping[str, str]) -> list[str]:
+def _with_units(row: list[str], header: Header, columns: Mapping[Any, str]) -> list[str]:
     """The header of a user's own table, with the units below it that change a column's meaning."""
     cells, layout = list(header.cells), header.layout
-    for name in () if layout.markers else {"x", "y", "duration_ms"} - columns.keys():
+    for name in () if layout.markers else {*layout.lengths, *layout.times} - columns.keys():
         for i in layout.candidates(name, header.cells, None):
             unit = "".join(row[i : i + 1]).strip("[]() ")
-            timed = name == "duration_ms" and time_unit(f" {unit}") and not time_unit(cells[i])
+            timed = name in layout.times and time_unit(f" {unit}") and not time_unit(cells[i])
             if timed or re.fullmatch("°|deg(rees?)?|dva|[cm]m|%", unit, re.IGNORECASE):
                 cells[i] += f" [{unit.replace('°', 'deg').replace('%', 'percent')}]"
     return cells
 
 
-def _describes(row: list[str], header: Header, columns: Mapping[str, str]) -> bool:
+def _describes(row: list[str], header: Header, columns: Mapping[Any, str]) -> bool:
     """Whether `row` is a second header, of units or descriptions."""
     layout = header.layout
     found = (layout.candidates(name, header.cells, columns.get(name)) for name in layout.numeric)

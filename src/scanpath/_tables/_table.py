@@ -1,7 +1,7 @@
 """A table under our column names, which can say where each of its cells came from."""
 
+import copy
 import re
-from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property
 from typing import Any, NoReturn
@@ -12,11 +12,11 @@ from numpy.typing import NDArray
 
 from .._checks import as_text
 from .._errors import InputError
+from .._types import Flags, Floats, Indices
 from ._cells import decimal_mark, natural_values, parse_number, plain, restore
-from ._header import Header, Layout, choose_layout, matching
+from ._header import Header, Layout, Name, choose_layout, matching, spell
 
 MAX_NUMBER = 1e100  # above trackers' codes for no data, and far from overflowing
-UNSHOWN = "from calibration or with no stimulus shown"
 
 
 class Table:
@@ -38,22 +38,15 @@ class Table:
 
     Attributes
     ----------
-    left_out : Counter
-        Fixations that were dropped or blanked, by reason.
-    n_blanked : int
-    detected : bool
-        Whether the rows are fixations that we found in raw samples.
-    is_ours : bool
-        Whether we wrote the file, so that a point in a number is a decimal point.
-    shortened : dict
-        The file's own path for each stimulus name that was cut down to its last part.
+    trusts_points : bool
+        Whether a point in a number is known to be a decimal point.
     """
 
     def __init__(
         self,
         cells: pd.DataFrame,
         header: Header,
-        ours: Mapping[int, str],
+        ours: Mapping[int, Name],
         *,
         source: str,
         place: Callable[[int], str],
@@ -61,22 +54,20 @@ class Table:
     ) -> None:
         self.source, self.layout, self.preamble = source, header.layout, header.preamble
         self._place, self._delimiter = place, delimiter
-        self.left_out: Counter[str] = Counter()
-        self.n_blanked, self.detected, self.is_ours = 0, False, False
-        self.shortened: dict[str, str] = {}
+        self.trusts_points = False
         self.extras: list[str] = []
-        self._computed: set[str] = set()
-        self.headers: dict[str, str] = {}
-        self._cells: dict[str, pd.Series] = {}
+        self._computed: set[Name] = set()
+        self.headers: dict[Name, str] = {}
+        self._cells: dict[Name, pd.Series] = {}
         for i, theirs in enumerate(header.cells):
             name = ours.get(i, theirs)
             if i not in ours:
-                if not self.layout.keeps(name):
+                if not self.layout.keeps(theirs):
                     continue
-                name = self.layout.respell(name)
-                while name in (*self.layout.synonyms, *ours.values(), *self.extras):
-                    name += "_"
-                self.extras.append(name)
+                extra = self.layout.respell(theirs)
+                while extra in (*self.layout.synonyms, *ours.values(), *self.extras):
+                    extra += "_"
+                self.extras.append(name := extra)
             self.headers[name], self._cells[name] = theirs, cells[i]
 
         self._rows = cells.index
@@ -89,7 +80,7 @@ class Table:
 
     @classmethod
     def from_frame(
-        cls, frame: pd.DataFrame, layouts: Sequence[Layout], columns: Mapping[str, str]
+        cls, frame: pd.DataFrame, layouts: Sequence[Layout], columns: Mapping[Any, str]
     ) -> "Table":
         """Wrap a DataFrame. Named levels of its index count as columns."""
         labels = frame.index
@@ -104,24 +95,23 @@ class Table:
     def __len__(self) -> int:
         return len(self._rows)
 
-    def __contains__(self, name: str) -> bool:
+    def __contains__(self, name: Name) -> bool:
         """Whether the column is there and holds anything."""
         cells = self._cells.get(name)
         return cells is not None and not (is_blank(cells.iloc[:1]).all() and is_blank(cells).all())
 
-    def __setitem__(self, name: str, values: Any) -> None:
+    def __setitem__(self, name: Name, values: Any) -> None:
         """Add or replace a column. One value stands for every row."""
         values = values if np.ndim(values) else np.full(len(self), values)
         self._cells[name] = pd.Series(values)
         self._computed.add(name)
 
-    def __delitem__(self, name: str) -> None:
+    def __delitem__(self, name: Name) -> None:
         self._cells.pop(name, None)
         self.headers.pop(name, None)
-        if name in self.extras:
-            self.extras.remove(name)
+        self.extras = [extra for extra in self.extras if extra != name]
 
-    def adopt(self, extra: str, name: str) -> None:
+    def adopt(self, extra: Name, name: Name) -> None:
         """Use an extra column as `name` too."""
         self.headers[name], self._cells[name] = self.headers[extra], self._cells[extra]
 
@@ -129,30 +119,28 @@ class Table:
         """The filled extra columns whose squashed header is `pattern`."""
         return [self.extras[i] for i in matching(pattern, self.extras) if self.extras[i] in self]
 
-    def keep(self, rows: NDArray[Any], reason: str | None = None) -> None:
-        """Keep the rows of a mask, or at some positions. With a `reason`, count the others."""
-        n_before, self._rows = len(self), self._rows[rows]
+    def keep(self, rows: NDArray[Any]) -> None:
+        """Keep the rows of a mask, or at some positions."""
+        self._rows = self._rows[rows]
         self._cells = {name: cells.iloc[rows] for name, cells in self._cells.items()}
-        if reason:
-            self.left_out[reason] += n_before - len(self)
 
-    def blank(self, rows: NDArray[np.bool_], reason: str) -> None:
-        """Leave out fixations, so that each becomes a gap."""
-        self["x"] = np.where(rows, np.nan, self.numbers("x"))
-        self.left_out[reason] += int(rows.sum())
-        self.n_blanked += int(rows.sum())
+    def part(self, rows: NDArray[Any]) -> "Table":
+        """A table of some of the rows. This one stays as it is."""
+        part = copy.copy(self)
+        part.headers, part.extras = dict(self.headers), list(self.extras)
+        part._computed = set(self._computed)
+        part.keep(rows)
+        return part
 
-    def unshown(self) -> NDArray[np.bool_]:
-        """Mark the rows in which a vendor's export names no stimulus."""
-        return self.matches("stimulus", r"|\.|-|undefined(null)?")
+    @property
+    def row_numbers(self) -> Indices:
+        """Each row's place in the file."""
+        return self._rows.to_numpy(np.intp)
 
-    def name_unshown(self) -> None:
-        self["stimulus"] = np.where(self.unshown(), "(no stimulus)", self.names("stimulus"))
-
-    def is_text(self, name: str) -> bool:
+    def is_text(self, name: Name) -> bool:
         return self._cells[name].dtype.kind == "O"
 
-    def is_numeric(self, name: str) -> bool:
+    def is_numeric(self, name: Name) -> bool:
         try:
             self.numbers(name)
         except InputError:
@@ -167,12 +155,12 @@ class Table:
     def where(self, row: int) -> str:
         return self.locator()(row)
 
-    def matches(self, name: str, pattern: str) -> NDArray[np.bool_]:
+    def matches(self, name: Name, pattern: str) -> Flags:
         """Mark the cells whose whole text is `pattern`, in any letter case."""
         column, fits = self.names(name), re.compile(pattern, re.IGNORECASE).fullmatch
         return np.array([bool(fits(text)) for text in column.categories], bool)[column.codes]
 
-    def groups(self, *names: str) -> NDArray[np.intp]:
+    def groups(self, *names: Name) -> Indices:
         """Number the rows' distinct combinations of these columns, in order of appearance."""
         codes = np.zeros(len(self), np.intp)
         for name in names:
@@ -180,12 +168,12 @@ class Table:
             codes = pd.factorize(codes * len(column.categories) + column.codes)[0]
         return codes
 
-    def require(self, name: str, good: NDArray[np.bool_], requirement: str) -> None:
+    def require(self, name: Name, good: Flags, requirement: str) -> None:
         """Refuse the first cell of a column that is not `good`."""
         if not good.all():
             self._refuse(name, int(good.argmin()), requirement)
 
-    def numbers(self, name: str) -> NDArray[np.float64]:
+    def numbers(self, name: Name) -> Floats:
         """A column as finite numbers, with NaN for missing ones and for an absent column."""
         if name not in self._cells:
             return np.full(len(self), np.nan)
@@ -203,12 +191,12 @@ class Table:
             values = np.array(parsed, dtype=np.float64)[codes]
         if not -MAX_NUMBER <= values.min(initial=0) <= values.max(initial=0) <= MAX_NUMBER:
             self.require(name, ~(abs(values) > MAX_NUMBER), "a finite number, or blank")
-        typed = self._delimiter and not self.is_ours and name not in self._computed
-        if typed and name in ("x", "y", "duration_ms"):
+        typed = self._delimiter and not self.trusts_points and name not in self._computed
+        if typed and name in (*self.layout.lengths, *self.layout.times):
             self.require(name, ~_thousands(values), "free of a point that may mark thousands")
         return values
 
-    def names(self, name: str) -> "pd.Categorical[str]":
+    def names(self, name: Name) -> "pd.Categorical[str]":
         """A column as text, with "" for blank cells."""
         if name not in self._cells:
             return pd.Categorical.from_codes(np.zeros(len(self), dtype=np.int8), pd.Index([""]))
@@ -218,14 +206,14 @@ class Table:
             texts = whole if len(set(whole)) == len(texts) else texts
         return pd.Categorical.from_codes(codes, pd.Index(texts, dtype=str), validate=False)
 
-    def values(self, name: str) -> Any:
+    def values(self, name: Name) -> Any:
         """A column of unknown meaning, with the type that it plainly has."""
         if self._delimiter is None or self._cells[name].dtype.kind in "iuf":
             return self._cells[name].to_numpy()
         codes, texts = self._texts(name)
         return natural_values(texts, self._decimal or ".").take(codes)
 
-    def flags(self, name: str) -> NDArray[np.bool_]:
+    def flags(self, name: Name) -> Flags:
         """A column of true and false. Blank is false."""
         column = self.names(name)
         texts = column.categories.str.casefold()
@@ -233,7 +221,7 @@ class Table:
         self.require(name, good[column.codes], "true or false")
         return texts.isin(["true", "1"])[column.codes]
 
-    def _drop_rows(self, names: list[str], test: Callable[[str, pd.Series], Any]) -> None:
+    def _drop_rows(self, names: list[Name], test: Callable[[Name, pd.Series], Any]) -> None:
         """Drop the rows in which all of these columns pass a test."""
         if not names:
             return
@@ -243,18 +231,18 @@ class Table:
         if len(found):
             self.keep(np.delete(np.arange(len(self)), found))
 
-    def _refuse(self, name: str, row: int, requirement: str) -> NoReturn:
+    def _refuse(self, name: Name, row: int, requirement: str) -> NoReturn:
         cell = self._cells[name].iloc[row : row + 1]
         found = "a blank" if is_blank(cell)[0] else repr(as_text(cell.iloc[0])[:60])
         raise InputError(
-            f"{self.where(row)}, column {self.headers.get(name, name)!r}: must be {requirement}; "
-            f"got {found}."
+            f"{self.where(row)}, column {self.headers.get(name, spell(name))!r}: must be "
+            f"{requirement}; got {found}."
         )
 
-    def _texts(self, name: str) -> tuple[NDArray[np.intp], list[str]]:
+    def _texts(self, name: Name) -> tuple[Indices, list[str]]:
         """Codes and distinct texts, so that work in Python is done once for each text."""
         try:
-            codes, found = _factorize(self._cells[name])
+            codes, found = pd.factorize(self._cells[name], use_na_sentinel=False)
         except TypeError:
             single = self._cells[name].map(pd.api.types.is_scalar).to_numpy(bool)
             self._refuse(name, int(single.argmin()), "a single value")
@@ -263,7 +251,7 @@ class Table:
         if self._delimiter:
             texts = [restore(text) for text in texts]
         merged, distinct = pd.factorize(np.array(texts, dtype=object))
-        return codes if len(distinct) == len(texts) else merged[codes], distinct.tolist()
+        return merged[codes], distinct.tolist()
 
     @cached_property
     def _decimal(self) -> str | None:
@@ -277,13 +265,13 @@ class Table:
         return decimal_mark(marked) or ("," if by_custom else None)
 
 
-def _spells(cells: pd.Series, header: str) -> NDArray[np.bool_]:
+def _spells(cells: pd.Series, header: str) -> Flags:
     """Mark the cells that repeat a header, perhaps as the first of a file."""
     repeats = cells.map(lambda cell: str(cell).strip(' "\N{BOM}') == header, na_action=None)
     return repeats.to_numpy(bool)
 
 
-def _thousands(values: NDArray[np.float64]) -> NDArray[np.bool_]:
+def _thousands(values: Floats) -> Flags:
     """Mark each 1.310 in a column that otherwise holds whole numbers in the hundreds."""
     some = values[:10_000]
     broken = some % 1 > 0
@@ -299,31 +287,15 @@ def by_group(values: NDArray[Any], groups: NDArray[Any], how: str) -> NDArray[An
     return pd.Series(values).groupby(groups).transform(how).to_numpy()
 
 
-def coded(cells: pd.Series) -> pd.Series:
-    """A column of text as a categorical one."""
-    codes, texts = _factorize(cells)
-    if pd.isna(texts).any():
-        return cells.astype(object)
-    values = pd.Categorical.from_codes(codes, pd.Index(texts, dtype=object), validate=False)
-    return pd.Series(values, cells.index, copy=False)
+def positive_means(cells: "pd.Series | pd.Categorical[str]", groups: NDArray[Any]) -> Floats:
+    """Each row's group's mean of the cells that are positive numbers, with either decimal mark."""
+    codes, texts = pd.factorize(cells, use_na_sentinel=False)
+    spelled = pd.Series([str(text).replace(",", ".") for text in texts], dtype=object)
+    values = pd.to_numeric(spelled, errors="coerce").to_numpy(float)[codes]
+    return by_group(np.where((values > 0) & (values < MAX_NUMBER), values, np.nan), groups, "mean")
 
 
-def _factorize(cells: pd.Series) -> tuple[NDArray[Any], Any]:
-    """Codes and the values in use. Labels come in runs, and only a run's first is looked up."""
-    categorical = isinstance(cells.dtype, pd.CategoricalDtype)
-    keys: Any = cells.cat.codes.to_numpy() if categorical else cells.array
-    if cells.dtype == object:  # parsers share equal strings, and addresses compare far faster
-        keys = np.frombuffer(np.ascontiguousarray(cells).data, np.intp)
-    differs = pd.Series(keys[1:] != keys[:-1]).to_numpy(bool, na_value=True)
-    starts = np.flatnonzero(np.append(True, differs)[: len(keys)])
-    codes, found = pd.factorize(cells.iloc[starts], use_na_sentinel=False)
-    if categorical and np.array_equal(codes, keys[starts]):
-        return keys, found
-    narrow = codes.astype(np.min_scalar_type(-len(found) - 1))
-    return narrow.repeat(np.diff(starts, append=len(cells))), found
-
-
-def is_blank(cells: pd.Series) -> NDArray[np.bool_]:
+def is_blank(cells: pd.Series) -> Flags:
     """Mark the cells that are missing or hold only spaces."""
     blank = cells.isna().to_numpy()
     if cells.dtype.kind != "O" or not len(cells):

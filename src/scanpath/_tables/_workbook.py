@@ -33,7 +33,7 @@ class Sheet(NamedTuple):
     rows: list[list[Any]]
     header: Header
 
-    def table(self, columns: Mapping[str, str]) -> Table:
+    def table(self, columns: Mapping[Any, str]) -> Table:
         header, source = self.header, f"{self.path}, sheet {self.name!r}"
         ours = header.layout.match(header.cells, columns, source)
         cells = pd.DataFrame(self.rows, dtype=object)[header.n_rows :]
@@ -51,7 +51,7 @@ def _widened(column: pd.Series) -> pd.Series:
 
 
 def find_sheets(
-    path: Path, layouts: Sequence[Layout], columns: Mapping[str, str], wanted: str | None = None
+    path: Path, layouts: Sequence[Layout], columns: Mapping[Any, str], wanted: str | None = None
 ) -> list[Sheet]:
     """The sheets that have the required columns or, if none has, the likeliest one."""
     contents = _read(path)

@@ -12,6 +12,13 @@ def write_csv(frame: pd.DataFrame, path: PathLike) -> None:
 
     Text that a spreadsheet would run as a formula gets a leading apostrophe, which `read`
     takes off again. Numbers are written in full and unchanged.
+
+    Parameters
+    ----------
+    frame : DataFrame
+        The table.
+    path : path
+        The file, which is replaced if it exists.
     """
     safe = frame.rename(columns=defuse)
     for i, dtype in enumerate(frame.dtypes):

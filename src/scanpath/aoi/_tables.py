@@ -5,8 +5,8 @@ import pandas as pd
 
 from .._errors import InputError
 from .._ragged import ragged_range
-from .._types import Floats, Indices
-from ..data import GAP, ONSET, GazeData, Sequences, check_data, with_columns
+from .._types import Indices
+from ..data import GazeData, Sequences, check_data, onsets_of, with_columns
 from ._areas import Areas, Labeling
 from ._fitted import AOISet
 from ._model import AOIModel
@@ -67,7 +67,7 @@ def aoi_table(data: GazeData, aois: Areas | AOIModel, *, scale: float = 2.0) -> 
     visited, first = cells[~again][order], points[~again][order]
     owners = scanpath[first]
     entries = np.full((3, n_rows), np.nan)
-    entries[0, visited] = _onsets(data)[sequences.rows[first]]
+    entries[0, visited] = onsets_of(data)[sequences.rows[first]]
     entries[1, visited] = first.searchsorted(first) - owners.searchsorted(owners) + 1
     entries[2, visited] = first - scanpath.searchsorted(owners) + 1
 
@@ -124,21 +124,3 @@ def _hits(labeling: Labeling, sequences: Sequences) -> tuple[Indices, Indices]:
     """Pairs of a scored fixation's position in `sequences` and an AOI that holds it."""
     rows, codes = labeling.hits[:, np.isin(labeling.hits[0], sequences.rows)]
     return sequences.rows.searchsorted(rows), codes
-
-
-def _onsets(data: GazeData) -> Floats:
-    frame = data.to_frame()
-    if ONSET in frame:
-        if frame[ONSET].dtype.kind not in "iuf":
-            raise InputError(f"The column {ONSET} must hold numbers; got {frame[ONSET].iloc[0]!r}.")
-        return frame[ONSET].to_numpy(float, na_value=np.nan)
-    durations, starts = frame["duration_ms"].to_numpy(), data.lengths.cumsum() - data.lengths
-
-    def sum_before(values: Floats) -> Floats:
-        totals = values.cumsum() - values
-        return totals - totals[starts].repeat(data.lengths)
-
-    # After a fixation that is missing, or lacks its duration, the time is unknown.
-    gaps = frame[GAP].to_numpy() if GAP in frame else np.zeros(len(frame), bool)
-    unknown = gaps | (sum_before(np.isnan(durations) + gaps * 1.0) > 0) | np.isnan(durations).all()
-    return np.where(unknown, np.nan, sum_before(np.nan_to_num(durations)).round(6))

@@ -120,6 +120,9 @@ class Study:
     stimulus: Annotated[list[str] | None, _only("stimulus")] = None
     subject: Annotated[list[str] | None, _only("observer")] = None
     task: Annotated[list[str] | None, _only("task")] = None
+    window: Annotated[
+        str | None, _text("START,END", "Use only this time, in ms from the stimulus's onset.")
+    ] = None
 
     def read(self) -> "GazeData":
         from ..io import read
@@ -131,7 +134,10 @@ class Study:
             options[name] = options[name] and _parse_size(name, options[name])
         if self.placement and not self.placement.isalpha():
             options["placement"] = _parse_box(self.placement)
-        return read(options.pop("data"), **options).select(**chosen)
+        window = options.pop("window")
+        span = None if window is None else _parse_window(window)
+        data = read(options.pop("data"), **options).select(**chosen)
+        return data.window(*span) if span else data
 
     def files(self, *others: str | Path | None) -> Iterator[Path]:
         """Whatever reading the study may open, and a command's other inputs."""
@@ -145,7 +151,8 @@ class Study:
 
 def _parse_size(name: str, text: str) -> tuple[int, int]:
     if not (match := re.fullmatch(r"\s*(\d{1,9})\s*[x×, ]\s*(\d{1,9})\s*", text.lower())):
-        raise InputError(f"{name}= must be WIDTHxHEIGHT, such as 800x600; got {text!r}.")
+        flag = name.replace("_", "-")
+        raise InputError(f"--{flag} must be WIDTHxHEIGHT, such as 800x600; got {text!r}.")
     return int(match[1]), int(match[2])
 
 
@@ -154,6 +161,16 @@ def _parse_box(text: str) -> list[float]:
         return [float(part) for part in text.split(",")]
     except ValueError:
         raise InputError(f"--placement must be a word or LEFT,TOP[,W,H]; got {text!r}.") from None
+
+
+def _parse_window(text: str) -> tuple[float, float]:
+    try:
+        start, end = map(float, text.split(","))
+    except ValueError:
+        raise InputError(
+            f"--window must be START,END in ms, such as 0,2000; got {text!r}."
+        ) from None
+    return start, end
 
 
 def _parse_column(text: str) -> tuple[str, str]:

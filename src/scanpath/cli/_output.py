@@ -17,29 +17,12 @@ if TYPE_CHECKING:
     from .._execution import Checkpoint
     from ..data import Stimulus
 
-# How the library's advice is spelled on the command line.
-_KEYWORDS = (
-    "backbone|images|encoding|task|cv|(?:image|screen)_size|first_fixation|pixels_per_degree|placement|"
-    "checkpoint|horizon|origin|design|sheet|at_onset|min_duration_ms|screen_width_cm|distance_cm"
-)
-_SPELLINGS: dict[str, Any] = {
-    r"columns=\{'(\w+)': \.\.\.\}": r"--column \1=HEADER",
-    r", or (as )?a mapping from stimulus names to paths or arrays": "",
-    r"\btrain=(?=[ ,.;]|$)": "a study with a train split,",
-    r"\bkeep_unshown=True": "--keep-unshown",
-    r"\boverwrite=True": "--overwrite",
-    r"\bunits='(\w+)'": r"--units \1",
-    r"\bplacement=\(0, 0\)": "--placement 0,0",
-    rf"\b({_KEYWORDS})=(?=[ ,.;:)]|$)": lambda found: "--" + found[1].replace("_", "-"),
-}
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 
 
 def note(message: str) -> None:
     """Print to standard error, with the library's keywords spelled as options."""
     message = "".join(map(_spelled, Message(message).parts))
-    for pattern, option in _SPELLINGS.items():
-        message = re.sub(pattern, option, message)
     print(_printable(message), file=sys.stderr)
 
 

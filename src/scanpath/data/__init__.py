@@ -1,22 +1,30 @@
 """Scanpaths, the stimuli they were recorded on, and viewing geometry."""
 
+from ._columns import (
+    BLINK as BLINK,
+    DEFAULT_TASK as DEFAULT_TASK,
+    EVENT_COLUMNS as EVENT_COLUMNS,
+    EVENTS as EVENTS,
+    FIRST_FIXATIONS as FIRST_FIXATIONS,
+    GAP as GAP,
+    KEYS as KEYS,
+    LOSS as LOSS,
+    MEASURES as MEASURES,
+    MISSING_AT_END as MISSING_AT_END,
+    ONSET as ONSET,
+    PUPIL as PUPIL,
+    SACCADE as SACCADE,
+)
 from ._density import smooth_counts as smooth_counts
 from ._describe import describe as describe
 from ._design import Design as Design, DesignError as DesignError
 from ._gaze import (
-    DEFAULT_TASK as DEFAULT_TASK,
-    FIRST_FIXATIONS as FIRST_FIXATIONS,
-    GAP as GAP,
-    KEYS as KEYS,
-    MEASURES as MEASURES,
-    MISSING_AT_END as MISSING_AT_END,
-    NO_POSITION as NO_POSITION,
-    ONSET as ONSET,
     GazeData,
-    Reading,
-    Scanpaths as Scanpaths,
     check_data,
+    is_constant as is_constant,
     only_stimulus,
+    onsets_of as onsets_of,
+    with_labels as with_labels,
 )
 from ._geometry import (
     ASSUMED_DEGREES as ASSUMED_DEGREES,
@@ -37,6 +45,7 @@ from ._images import (
 from ._labels import with_columns as with_columns
 from ._matching import match_names as match_names
 from ._names import Names as Names, names_for as names_for
+from ._reading import NO_POSITION as NO_POSITION, Reading
 from ._record import (
     CODE_LENGTH as CODE_LENGTH,
     THUMBNAIL_SIDE as THUMBNAIL_SIDE,

@@ -3,13 +3,19 @@
 from collections.abc import Mapping
 from typing import Any
 
+# Counts that are shown only if they are not zero.
+_RARE = {
+    "n_lost_trials": "Trials without any position",
+    "n_outside_window": "Scanpaths outside the window",
+}
+
 
 def describe(summary: Mapping[str, Any]) -> list[tuple[str, str]]:
     """Labelled lines for `GazeData.summary()`."""
 
     def counts(name: str) -> str:
         entries = [f"{key} ({count:,})" for key, count in summary[name].items()]
-        more = f" and {len(entries) - 6} more" if entries[6:] else ""
+        more = f" and {len(entries) - 6} more" if len(entries) > 6 else ""
         return (", ".join(entries[:6]) or "none") + more
 
     def assumed(name: str) -> str:
@@ -23,6 +29,7 @@ def describe(summary: Mapping[str, Any]) -> list[tuple[str, str]]:
         ("Format", summary["format"]),
         *([("Columns used", "; ".join(renamed))] if renamed else []),
         ("Rules applied", "; ".join(rules) or "none"),
+        *(("Guess", guess) for guess in summary["guesses"]),
         ("Fixations", f"{summary['n_fixations']:,}"),
         ("Scanpaths", f"{summary['n_scanpaths']:,}"),
         ("Fixations per scanpath", "{min} to {max}, mean {mean:.1f}".format(**lengths)),
@@ -37,9 +44,12 @@ def describe(summary: Mapping[str, Any]) -> list[tuple[str, str]]:
         ("Pixels per degree", geometries + assumed("n_geometries_assumed")),
         ("First fixation", summary["first_fixation"]),
         ("Durations", "yes" if summary["has_durations"] else "no"),
+        ("Onsets", "yes" if summary["has_onsets"] else "no"),
+        *([("Other events", counts("events"))] if summary["events"] else []),
         ("Other columns", ", ".join(summary["extra_columns"]) or "none"),
         ("Fixations off the image", f"{summary['n_off_image']:,}"),
         *((f"Rows left out: {why}", f"{count:,}") for why, count in summary["left_out"].items()),
         *([] if summary["left_out"] else [("Rows left out", "0")]),
+        *((label, f"{summary[name]:,}") for name, label in _RARE.items() if summary[name]),
         ("Stimuli without fixations", f"{summary['n_stimuli_without_fixations']:,}"),
     ]

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from .._checks import as_text, listing
 from .._errors import InputError
+from .._types import Indices
 
 
 def _sort_key(value: Any) -> tuple[int, Any]:
@@ -21,7 +22,7 @@ def _sort_key(value: Any) -> tuple[int, Any]:
 class Labels:
     """`values[codes]`, where the values are distinct, sorted and all in use."""
 
-    def __init__(self, codes: NDArray[np.intp], values: NDArray[np.object_]) -> None:
+    def __init__(self, codes: Indices, values: NDArray[np.object_]) -> None:
         self.codes = codes
         self.values = values
 
@@ -34,22 +35,21 @@ class Labels:
         order = sorted(range(len(values)), key=lambda code: _sort_key(values[code]))
         return cls(np.argsort(order)[codes], values[order])
 
-    def take(self, indices: NDArray[np.intp]) -> "Labels":
-        """The labels of some scanpaths."""
+    def __getitem__(self, indices: Indices) -> "Labels":
+        """The labels of some scanpaths. This lets them be a column of a Ragged."""
         codes = self.codes[indices]
         if len(self.values) == 1:
             return Labels(codes, self.values)
         used = np.unique(codes)
         return Labels(used.searchsorted(codes), self.values[used])
 
-    def column(self, repeats: NDArray[np.intp] | int = 1) -> pd.Index:
+    def column(self, repeats: Indices | int = 1) -> pd.Index:
         """The values in full, with their natural dtype."""
         return pd.Index(self.values.tolist()).take(np.repeat(self.codes, repeats))
 
-    def find(self, name: str, wanted: Any) -> NDArray[np.intp]:
+    def find(self, name: str, wanted: Any) -> Indices:
         """The sorted positions that hold a value, or any of several."""
-        values = list(wanted) if pd.api.types.is_list_like(wanted) else [wanted]
-        texts = [as_text(value) for value in values]
+        texts = texts_of(wanted)
         unknown = [text for text in texts if text not in self._positions]
         if unknown or not texts:
             raise InputError(
@@ -59,12 +59,17 @@ class Labels:
         return np.unique(np.concatenate([self._positions[text] for text in texts]))
 
     @cached_property
-    def _positions(self) -> dict[str, NDArray[np.intp]]:
+    def _positions(self) -> dict[str, Indices]:
         groups = np.split(np.argsort(self.codes), np.cumsum(np.bincount(self.codes))[:-1])
         return dict(zip(map(as_text, self.values), groups, strict=True))
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Labels, (self.codes, self.values)
+
+
+def texts_of(wanted: Any) -> list[str]:
+    """One value or several, spelled as labels are compared."""
+    return [as_text(value) for value in (wanted if pd.api.types.is_list_like(wanted) else [wanted])]
 
 
 def with_columns(frame: pd.DataFrame, columns: dict[str, Any]) -> pd.DataFrame:

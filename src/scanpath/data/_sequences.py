@@ -1,9 +1,9 @@
 """Cutting scanpaths into unbroken runs, so that a gap never becomes a saccade."""
 
 import numpy as np
-from numpy.typing import NDArray
 
 from .._ragged import Ragged
+from .._types import Flags, Floats
 
 
 class Sequences(Ragged):
@@ -31,19 +31,10 @@ class Sequences(Ragged):
     n_off_image: int
 
 
-def cut(
-    points: NDArray[np.float64],
-    durations: NDArray[np.float64],
-    *,
-    offsets: NDArray[np.intp],
-    inside: NDArray[np.bool_],
-    after_gap: NDArray[np.bool_],
-    centers: NDArray[np.float64],
-    imposed: bool,
-) -> Sequences:
-    """Cut scanpaths, which begin at `offsets` and have a row of `centers` each, into runs."""
-    first = np.zeros(len(points), dtype=bool)
-    first[offsets[:-1]] = True
+def cut(fixations: Ragged, inside: Flags, centers: Floats, imposed: bool) -> Sequences:
+    """Cut scanpaths, which have a row of `centers` each, into runs."""
+    points, after_gap = np.column_stack([fixations.x, fixations.y]), fixations.after_gap
+    first = ~fixations.follows()
     # Behind a gap, a scanpath's first row is not the fixation that viewing began with.
     opening = first & ~after_gap
     scored = inside & ~opening if imposed else inside
@@ -51,12 +42,12 @@ def cut(
     rows = np.flatnonzero(scored)
     begins = np.flatnonzero(~(reached & np.roll(scored, 1))[rows])
     heads = rows[begins]
-    scanpath = np.searchsorted(offsets, heads, side="right") - 1
+    scanpath = np.searchsorted(fixations.offsets, heads, side="right") - 1
 
     origins = np.where(reached[heads, None], points[heads - 1], np.nan)
     origins = np.where(opening[heads, None], centers[scanpath], origins)
     lengths = np.diff(begins, append=len(rows))
-    per_point = {"points": points[rows], "durations": durations[rows], "rows": rows}
+    per_point = {"points": points[rows], "durations": fixations.duration_ms[rows], "rows": rows}
     sequences = Sequences(lengths, per_point, {"scanpath": scanpath, "origins": origins})
     sequences.n_off_image = int((~inside).sum())
     return sequences

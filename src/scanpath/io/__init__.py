@@ -3,14 +3,14 @@
 from .._tables import write_csv
 from ._columns import FIXATIONS as FIXATIONS
 from ._read import read
-from ._sources import source_files as source_files
 from ._stimuli import list_images as list_images
+from ._study import STUDY_FILES as STUDY_FILES
 from ._write import (
-    STUDY_FILES as STUDY_FILES,
     image_files as image_files,
     study_output as study_output,
     write_study,
     write_study_to as write_study_to,
 )
+from .steps import source_files as source_files
 
 __all__ = ["read", "write_csv", "write_study"]

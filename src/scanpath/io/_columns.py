@@ -1,23 +1,51 @@
 """The standard columns of a study's tables, and the headers that mean them."""
 
 from collections.abc import Mapping
+from enum import Enum, auto
 from typing import Any
 
 from .._checks import check_choice
 from .._errors import InputError
-from .._tables import TIME_UNITS, Layout, time_unit
+from .._tables import TIME_UNITS, Layout, Name, time_unit
+from ..data import KEYS
 
 _STIMULUS = r"(stimulus|stimuli|stim|image|img|picture|scene|media)(id|name|file|filename)?"
 _FIXATION = "(fix|fixation)"
 _PLACE = "(pos|position|coord|coordinate|location)?"
 _PIXELS = "(px|pix|pixels?)?"
+_UNIT = f"(in)?({'|'.join(TIME_UNITS)})?"
+
+# Headers that say when a fixation began, and those that may instead time a sample.
+ONSET_HEADER = f"{_FIXATION}?(onset|start|begin)(time)?{_UNIT}"
+TIME_HEADER = f"({_FIXATION}|sample|recording)?(onset|start|begin|time|timestamp|t)(time)?{_UNIT}"
+PUPIL_HEADER = f"{_FIXATION}?(avg|average|mean)?pupil(size|diameter|area)?(mean)?(mm|px)?"
 
 
-# A column that says when a fixation began or a sample was taken.
-TIME = (
-    f"({_FIXATION}|sample|recording)?(onset|start|begin|time|timestamp|t)(time)?(in)?"
-    f"({'|'.join(TIME_UNITS)})?"
-)
+class Role(Enum):
+    """Columns that reading uses, but that are not columns of the result."""
+
+    TIME = auto()  # of a sample or a fixation, on any clock and in any unit
+    START = auto()  # the same, and known to be when a fixation began
+    KIND = auto()  # of event
+    EYE = auto()
+    PUPIL = auto()
+    SPANS = auto()  # whether the fixation began before its stimulus did
+    RECORDING = auto()
+
+
+class Display(Enum):
+    """What a file can say of the screen and the place of each row's stimulus on it, in pixels."""
+
+    LEFT = auto()
+    TOP = auto()
+    ANCHOR = auto()  # the share of the stimulus that lies left of and above (LEFT, TOP)
+    SHOWN_WIDTH = auto()
+    SHOWN_HEIGHT = auto()
+    WIDTH = auto()
+    HEIGHT = auto()
+    SCREEN_WIDTH = auto()
+    SCREEN_HEIGHT = auto()
+    SCREEN_PIXELS_PER_DEGREE = auto()
 
 
 def _axis(axis: str) -> str:
@@ -33,13 +61,23 @@ FIXATIONS = Layout(
         "index": f"{_FIXATION}(index|idx|id|nr|no|num|number|order)?",
         "x": _axis("x"),
         "y": _axis("y"),
-        "duration_ms": f"{_FIXATION}?(dur|duration)(in)?({'|'.join(TIME_UNITS)})?",
+        "duration_ms": f"{_FIXATION}?(dur|duration){_UNIT}",
+        "onset_ms": "onsetms",
         "after_gap": "aftergap",
     },
     required=("x", "y"),
-    numeric=("index", "x", "y", "duration_ms"),
-    extras=("split", "onset_ms"),
+    numeric=("index", "x", "y", "duration_ms", "onset_ms"),
+    times=("duration_ms",),
+    extras=("split",),
 )
+
+_KEYS: dict[Name, str] = {name: name for name in KEYS}
+OTHER_EVENTS = Layout(
+    synonyms=_KEYS | {Role.KIND: "event", "onset_ms": "onsetms", "duration_ms": "durationms"},
+    required=(*KEYS, Role.KIND, "onset_ms", "duration_ms"),
+    numeric=("onset_ms", "duration_ms"),
+)
+LOST_TRIALS = Layout(_KEYS | {"n_rows": "nrows"}, required=(*KEYS, "n_rows"), numeric=("n_rows",))
 
 STIMULI = Layout(
     synonyms={
@@ -57,13 +95,13 @@ STIMULI = Layout(
 )
 
 
-def check_columns(columns: Mapping[str, Any] | None) -> tuple[dict[str, str], dict[str, float]]:
+def check_columns(columns: Mapping[str, Any] | None) -> tuple[dict[Name, str], dict[Name, float]]:
     """Return the `columns` argument under our names, and the units that its keys state."""
     if columns is None:
         return {}, {}
     if not isinstance(columns, Mapping):
         raise InputError(f"columns must be a mapping such as {{'x': 'gaze_x'}}; got {columns!r}.")
-    timed = {"duration": "duration_ms", "time": "@time"}
+    timed: dict[str, Name] = {"duration": "duration_ms", "time": Role.TIME, "onset": Role.START}
     choices = [name + unit for name in timed for unit in ("", "_ms", "_s", "_us")]
     checked, units = {}, {}
     for key, theirs in columns.items():

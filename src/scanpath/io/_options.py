@@ -1,89 +1,30 @@
-"""The checked arguments of `read`."""
+"""The options of `read`, each declared once, with its check."""
 
 import codecs
-from collections.abc import Mapping
-from dataclasses import dataclass, field
+from collections.abc import Callable
+from dataclasses import dataclass, field, fields
+from functools import partial
 from typing import Any
 
 import numpy as np
 
 from .._checks import check_array, check_choice, check_float, check_int
-from .._errors import InputError
+from .._errors import InputError, Option
 from ..data import FIRST_FIXATIONS, MAX_SIDE, pixels_per_degree
 from ._columns import check_columns
 
-_CHOICES = {
-    "units": ("pixels", "fractions"),
-    "origin": ("top-left", "bottom-left", "center", "center-y-down"),
-    "eye": ("left", "right"),
-    "at_onset": ("keep", "cut", "drop"),
-    "first_fixation": FIRST_FIXATIONS,
-}
-_NUMBERS = ("pixels_per_degree", "screen_width_cm", "distance_cm", "min_duration_ms")
 
-
-@dataclass
-class Options:
-    """See `read`. None means that the user did not say."""
-
-    pixels_per_degree: float | None = None
-    image_size: tuple[int, int] | None = None
-    screen_size: tuple[int, int] | None = None
-    placement: Any = None
-    units: str | None = None
-    origin: str | None = None
-    screen_width_cm: float | None = None
-    distance_cm: float | None = None
-    columns: Any = None
-    sheet: str | None = None
-    samples: bool | None = None
-    eye: str | None = None
-    min_duration_ms: float | None = None
-    at_onset: str | None = None
-    keep_unshown: bool = False
-    first_fixation: str | None = None
-    encoding: str | None = None
-    time_units: Mapping[str, float] = field(init=False)  # in milliseconds, by our column name
-
-    def __post_init__(self) -> None:
-        for name, choices in _CHOICES.items():
-            if (value := getattr(self, name)) is not None:
-                folded = value.lower() if isinstance(value, str) else value
-                folded = {"l": "left", "r": "right"}.get(str(folded), folded)
-                setattr(self, name, check_choice(name, folded, choices))
-        for name in _NUMBERS:
-            if (value := getattr(self, name)) is not None:
-                setattr(self, name, check_float(name, value, allow_zero=name == "min_duration_ms"))
-        if (self.screen_width_cm is None) != (self.distance_cm is None):
-            raise InputError("screen_width_cm= and distance_cm= must be given together.")
-        if self.distance_cm and self.pixels_per_degree:
-            raise InputError("Give either pixels_per_degree= or distance_cm=, not both.")
-        self.image_size = _check_size("image_size", self.image_size)
-        self.screen_size = _check_size("screen_size", self.screen_size)
-        self.placement = _check_placement(self.placement)
-        self.columns, self.time_units = check_columns(self.columns)
-        self.encoding = _check_encoding(self.encoding)
-
-    def screen_pixels_per_degree(self, screen_width: Any) -> Any:
-        """For screens so many pixels wide, or None without a viewing distance."""
-        if self.screen_width_cm and self.distance_cm:
-            return screen_width * pixels_per_degree(1, self.screen_width_cm, self.distance_cm)
-        return None
-
-
-def _check_size(name: str, size: Any) -> tuple[int, int] | None:
-    if size is None:
-        return None
+def _check_size(name: str, size: Any) -> tuple[int, int]:
     if not isinstance(size, tuple | list | np.ndarray) or len(size) != 2:
         raise InputError(f"{name} must be (width, height) in pixels; got {size!r}.")
     width, height = (check_int(f"Each side of {name}", side, high=MAX_SIDE) for side in size)
     return width, height
 
 
-def _check_placement(placement: Any) -> Any:
-    if placement is None or isinstance(placement, str):
-        return placement and check_choice("placement", placement, ("center", "fit", "fill"))
-    box = check_array("placement", placement, ("n",))
+def _check_placement(name: str, placement: Any) -> Any:
+    if isinstance(placement, str):
+        return placement and check_choice(name, placement, ("center", "fit", "fill"))
+    box = check_array(name, placement, ("n",))
     if len(box) not in (2, 4) or not ((box[2:] >= 1) & (box[2:] <= MAX_SIDE)).all():
         raise InputError(
             "placement must be 'center', 'fit', 'fill', (left, top) or (left, top, width, "
@@ -92,8 +33,72 @@ def _check_placement(placement: Any) -> Any:
     return tuple(box.tolist())
 
 
-def _check_encoding(encoding: str | None) -> str | None:
+def _check_encoding(name: str, encoding: str) -> str:
     try:
-        return None if encoding is None else codecs.lookup(encoding).name.removesuffix("-sig")
+        return codecs.lookup(encoding).name.removesuffix("-sig")
     except (LookupError, TypeError):
-        raise InputError(f"encoding must be a name such as 'cp1251'; got {encoding!r}.") from None
+        raise InputError(f"{name} must be a name such as 'cp1251'; got {encoding!r}.") from None
+
+
+def _one_of(*choices: str) -> Callable[[str, Any], str]:
+    def check(name: str, value: Any) -> str:
+        folded = value.lower() if isinstance(value, str) else value
+        return check_choice(name, {"l": "left", "r": "right"}.get(str(folded), folded), choices)
+
+    return check
+
+
+def _option(check: Callable[[str, Any], Any]) -> Any:
+    """A field whose value, if one is given, is replaced by `check(name, value)`."""
+    return field(default=None, metadata={"check": check})
+
+
+@dataclass
+class Options:
+    """See `read`, whose keywords these are. None means that the user did not say."""
+
+    images: Any = None
+    pixels_per_degree: float | None = _option(check_float)
+    image_size: tuple[int, int] | None = _option(_check_size)
+    screen_size: tuple[int, int] | None = _option(_check_size)
+    placement: str | tuple[float, ...] | None = _option(_check_placement)
+    units: str | None = _option(_one_of("pixels", "fractions"))
+    origin: str | None = _option(_one_of("top-left", "bottom-left", "center", "center-y-down"))
+    screen_width_cm: float | None = _option(check_float)
+    distance_cm: float | None = _option(check_float)
+    columns: Any = None
+    design: Any = None
+    sheet: str | None = None
+    samples: bool | None = None
+    eye: str | None = _option(_one_of("left", "right"))
+    min_duration_ms: float | None = _option(partial(check_float, allow_zero=True))
+    at_onset: str | None = _option(_one_of("keep", "cut", "drop"))
+    keep_unshown: bool = False
+    first_fixation: str | None = _option(_one_of(*FIRST_FIXATIONS))
+    encoding: str | None = _option(_check_encoding)
+
+    def __post_init__(self) -> None:
+        self.are_defaults = all(
+            getattr(self, option.name) is option.default for option in fields(self)
+        )
+        for option in fields(self):
+            value = getattr(self, option.name)
+            if value is not None and "check" in option.metadata:
+                setattr(self, option.name, option.metadata["check"](option.name, value))
+        distance = Option("distance_cm")
+        if (self.screen_width_cm is None) != (self.distance_cm is None):
+            raise InputError(
+                Option("screen_width_cm") + " and " + distance + " must be given together."
+            )
+        if self.distance_cm and self.pixels_per_degree:
+            raise InputError(
+                "Give either " + Option("pixels_per_degree") + " or " + distance + ", not both."
+            )
+        # The units are in milliseconds, by our column name.
+        self.columns, self.time_units = check_columns(self.columns)
+
+    def screen_pixels_per_degree(self, screen_width: Any) -> Any:
+        """For screens so many pixels wide, or None without a viewing distance."""
+        if self.screen_width_cm and self.distance_cm:
+            return screen_width * pixels_per_degree(1, self.screen_width_cm, self.distance_cm)
+        return None

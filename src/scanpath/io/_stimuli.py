@@ -4,21 +4,16 @@ import os
 import re
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
-import numpy as np
-import pandas as pd
-from numpy.typing import NDArray
 from PIL import Image
 
 from .._checks import as_text, listing
-from .._errors import InputError
+from .._errors import InputError, Option
 from .._storage import STAGING_PREFIX, find_results
-from .._tables import Table
-from .._types import PathLike
+from .._types import Floats, PathLike
 from ..data import (
     IMAGE_SUFFIXES,
-    MAX_SIDE,
     ImageSource,
     Stimulus,
     assumed_pixels_per_degree,
@@ -26,44 +21,27 @@ from ..data import (
     load_image,
     match_names,
 )
-from ._study import is_written_part
+from ._study import Sheet, Study, is_written_part
 
 MAX_EXTENT = 16_384
 IMAGE_NAME = rf".+({'|'.join(map(re.escape, IMAGE_SUFFIXES))})"
 
-# What is known of each stimulus, by name: any fields of Stimulus, `image_file`, `extras`, and
-# the `size` that is certain.
-Sheet = dict[str, dict[str, Any]]
 Images = PathLike | Mapping[str, ImageSource]
 
 
-def read_sheet(table: Table) -> Sheet:
-    """Check the rows of stimuli.csv."""
-    names = table.names("stimulus")
-    table.require("stimulus", np.asarray(names != ""), "filled in on every row")
-    fields: dict[str, Any] = {}
-    for name, other in ("width", "height"), ("height", "width"):
-        side = table.numbers(name)
-        good = np.isnan(side) | ((side == np.rint(side)) & (side >= 1) & (side <= MAX_SIDE))
-        table.require(name, good, f"a whole number of pixels from 1 to {MAX_SIDE:,}")
-        paired = np.isnan(side) | ~np.isnan(table.numbers(other))
-        table.require(name, paired, f"accompanied by a {other}")
-        fields[name] = np.nan_to_num(side).astype(int)
-    geometry = table.numbers("pixels_per_degree")
-    table.require("pixels_per_degree", ~(geometry <= 0), "above 0")
-    fields["pixels_per_degree"] = np.nan_to_num(geometry)
-    fields |= {name: table.names(name) for name in ("split", "image_file")}
-    fields |= {name: table.flags(name) for name in ("size_assumed", "geometry_assumed")}
+class Catalogue(NamedTuple):
+    """The stimuli that a study lists, and the images on offer."""
 
-    frame = pd.DataFrame(fields | {"stimulus": names})
-    conflicts = frame.duplicated("stimulus") & ~frame.duplicated()
-    table.require("stimulus", ~conflicts.to_numpy(), "listed once")
-    extras = {name: table.values(name).tolist() for name in table.extras}
-    return {
-        row["stimulus"]: {str(name): value for name, value in row.items() if value}
-        | {"extras": {name: values[i] for name, values in extras.items()}}
-        for i, row in enumerate(frame.to_dict("records"))
-    }
+    listed: Mapping[str, dict[str, Any]]
+    images: Mapping[str, Any]
+    looked_in: str | None  # what messages call the images' place
+    is_converted: bool  # whether positions are known to be pixels of these stimuli
+
+    @classmethod
+    def of(cls, study: Study, images: Images | None) -> "Catalogue":
+        images = study.images if images is None else images
+        offered, looked_in = ({}, None) if images is None else list_images(images)
+        return cls(study.stimuli, offered, looked_in, study.reading is not None)
 
 
 def list_images(images: Images) -> tuple[dict[str, Any], str]:
@@ -73,11 +51,11 @@ def list_images(images: Images) -> tuple[dict[str, Any], str]:
     """
     if isinstance(images, Mapping):
         found = {as_text(name): _kept(image) for name, image in images.items()}
-        return found, f"the images= mapping, which has {listing(found) or 'no entries'}"
+        return found, f"the mapping of images, which has {listing(found) or 'no entries'}"
     if not isinstance(images, str | os.PathLike) or not os.path.isdir(images):
         raise InputError(
-            "images must be an existing folder, or a mapping from stimulus names to paths or "
-            f"arrays; got {str(images)[:200]!r}."
+            Option("images") + " must be an existing folder or, in Python, a mapping from stimulus "
+            f"names to paths or arrays; got {str(images)[:200]!r}."
         )
     folder = Path(images).absolute()
     paths = [
@@ -105,7 +83,7 @@ def _kept(image: ImageSource) -> Any:
     return image
 
 
-def extent(x: NDArray[np.float64], y: NDArray[np.float64]) -> tuple[int, int]:
+def extent(x: Floats, y: Floats) -> tuple[int, int]:
     """The smallest size that holds the fixations, other than trackers' huge codes for no data."""
     plausible = (x < MAX_EXTENT) & (y < MAX_EXTENT)
     return int(x.max(where=plausible, initial=0)) + 1, int(y.max(where=plausible, initial=0)) + 1

@@ -10,11 +10,18 @@ from PIL import Image
 from .._storage import Output, StudyFolder, safe_names
 from .._tables import write_csv
 from .._types import PathLike
-from ..data import IMAGE_SUFFIXES, GazeData, Stimulus, check_data, load_image
+from ..data import IMAGE_SUFFIXES, ONSET, GazeData, Stimulus, check_data, load_image
 from ._columns import STIMULI
-from ._study import FIXATIONS_FILE, IMAGES_FOLDER, SETTINGS_FILE, STIMULI_FILE, write_settings
-
-STUDY_FILES = (FIXATIONS_FILE, STIMULI_FILE, SETTINGS_FILE)
+from ._study import (
+    EVENTS_FILE,
+    FIXATIONS_FILE,
+    IMAGES_FOLDER,
+    LOST_TRIALS_FILE,
+    SETTINGS_FILE,
+    STIMULI_FILE,
+    STUDY_FILES,
+    write_settings,
+)
 
 
 def write_study(data: GazeData, folder: PathLike, *, overwrite: bool = False) -> None:
@@ -23,6 +30,7 @@ def write_study(data: GazeData, folder: PathLike, *, overwrite: bool = False) ->
     Parameters
     ----------
     data : GazeData
+        The scanpaths, with their events and lost trials.
     folder : path
         The study is written whole or not at all. Other files in the folder are left alone.
     overwrite : bool
@@ -44,7 +52,12 @@ def study_output(folder: PathLike, inputs: Iterable[PathLike], overwrite: bool) 
 
 def write_study_to(data: GazeData, output: Output) -> None:
     with output.staged() as temporary:
-        write_csv(data.to_frame(), temporary / FIXATIONS_FILE)
+        frame = data.to_frame()
+        frame = frame if frame[ONSET].notna().any() else frame.drop(columns=ONSET)
+        write_csv(frame, temporary / FIXATIONS_FILE)
+        for name, table in (EVENTS_FILE, data.events), (LOST_TRIALS_FILE, data.lost_trials):
+            if len(table):
+                write_csv(table, temporary / name)
         stimuli = data.stimuli.values()
         files = _write_images(stimuli, temporary / IMAGES_FOLDER)
         fields = [name for name in STIMULI.synonyms if name not in ("stimulus", "image_file")]

@@ -1,55 +1,84 @@
-"""From the coordinates of a file to pixels of the stimulus."""
+"""Placing: from the coordinates of a file to pixels of the stimulus."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
-from .._errors import InputError
-from .._types import Floats
-from ..data import MAX_SIDE, on_image
-from ._fixations import Rows
-from ._formats._format import DISPLAY
-from ._options import Options
-from ._stimuli import Sheet
+from ..._checks import listing
+from ..._errors import InputError, Option
+from ..._types import Flags, Floats
+from ...data import MAX_SIDE, match_names, on_image
+from .._columns import FIXATIONS, Display
+from .._options import Options
+from .._record import Log, Record
+from .._stimuli import Catalogue, attach_images, stated_size
+from .._study import STIMULI_FILE, Sheet
 
+_SCREEN_SIZE, _PLACEMENT = Option("screen_size"), Option("placement")
 _ASK_PLACEMENT = (
-    "Say how it was shown with placement=: 'center' at its own size, 'fit' as large as fits, "
-    "'fill' stretched over the screen, or its left and top edges, and perhaps width and height."
+    "Say how it was shown with " + _PLACEMENT + ": 'center' at its own size, 'fit' as large as "
+    "fits, 'fill' stretched over the screen, or its left and top edges, and perhaps width and "
+    "height."
 )
 
 
-def place(rows: Rows, known: Sheet, options: Options, notes: list[str]) -> None:
-    """Convert the positions, and add to `known` the sizes and geometry that the screen gives."""
-    format = rows.format
+def place(record: Record, catalogue: Catalogue, options: Options, log: Log) -> Record:
+    """Find each stimulus's image, size and geometry, and convert the positions to its pixels."""
+    record = _look_up_stimuli(record, catalogue, options, log)
+    format = record.format
     units, origin = options.units or format.units, options.origin or format.origin
     told = options.screen_size or options.placement
-    on_screen = format.space == "screen" or (format.space == "unstated" and bool(told))
+    # A study that we wrote has positions that were converted already.
+    space = "stimulus" if catalogue.is_converted else format.space
+    on_screen = space == "screen" or (space == "unstated" and bool(told))
     plain = (units, origin) == ("pixels", "top-left") and not options.distance_cm
-    if plain and not on_screen and rows.details.columns.intersection(DISPLAY).empty:
-        return
+    if plain and not on_screen and not record.display:
+        return record
 
-    scene = _Scene(rows, known, options)
-    original = rows.frame[["x", "y"]].to_numpy()
+    scene, original = _Scene(record, options, log), record.points
     points = original.clip(-1e12, 1e12)  # trackers' codes for no data must not overflow
     span = scene.screen if on_screen else np.where(scene.size > 0, scene.size, scene.given_screen)
     if (units, origin) != ("pixels", "top-left"):
         points = _from_top_left(points, units, origin, scene.need_span(span, on_screen, units))
     if on_screen:
-        corner, shown = scene.box(points, notes)
+        corner, shown = scene.box(points)
         scale = np.nan_to_num(scene.size / shown, nan=1)
         points = (points - corner) * scale
     else:
         scale = np.nan_to_num(scene.size / scene.shown, nan=1)
         points *= scale if units == "pixels" else 1
         scene.size = np.where(scene.size > 0, scene.size, span if units == "fractions" else np.nan)
-    rows.frame["x"], rows.frame["y"] = np.where(points == original, points, points.round(9)).T
-    scene.record(scale[:, 0])
     given = {"units": units, "origin": origin, "placement": options.placement or scene.assumed}
     usual = (None, "pixels", "top-left")
-    rows.rules |= {name: value for name, value in given.items() if value not in usual}
-    rows.rules |= {"screen_size": options.screen_size} if options.screen_size else {}
+    log.rules |= {name: value for name, value in given.items() if value not in usual}
+    log.rules |= {"screen_size": options.screen_size} if options.screen_size else {}
+    x, y = np.where(points == original, points, points.round(9)).T
+    return replace(record, x=x, y=y, stimuli=scene.measured(scale[:, 0]))
+
+
+def _look_up_stimuli(record: Record, catalogue: Catalogue, options: Options, log: Log) -> Record:
+    """Add what the study's sheet and images say of each stimulus."""
+    stimulus, listed = record.labels["stimulus"], catalogue.listed
+    names = stimulus.categories.tolist()
+    pairs = match_names(names, listed)
+    known = {name: dict(listed[pairs[name]]) if name in pairs else {} for name in names}
+    if listed and (unlisted := [name for name in names if name not in pairs]):
+        log.notes.append(f"{STIMULI_FILE} does not list {listing(unlisted)}.")
+    unseen = listed.keys() - pairs.values()
+    if catalogue.looked_in:
+        spare = attach_images(known, catalogue.images, catalogue.looked_in)
+        unseen |= spare - set(match_names(unseen, spare).values())
+    log.unseen_stimuli = unseen
+    for row in known.values():
+        row["size"] = stated_size(row, options.image_size)
+    extras = {
+        str(name): values.to_numpy()[stimulus.codes]
+        for name, values in pd.DataFrame([row.get("extras", {}) for row in known.values()]).items()
+        if name not in record.extras and name not in FIXATIONS.synonyms
+    }
+    return replace(record, extras=record.extras.assign(**extras), stimuli=known)
 
 
 def _from_top_left(points: Floats, units: str, origin: str, span: Floats) -> Floats:
@@ -62,30 +91,29 @@ def _from_top_left(points: Floats, units: str, origin: str, span: Floats) -> Flo
 class _Scene:
     """Each row's screen and stimulus, as (n, 2) arrays of pixels with NaN where unknown."""
 
-    def __init__(self, rows: Rows, known: Sheet, options: Options) -> None:
-        self.rows, self.known, self.options = rows, known, options
+    def __init__(self, record: Record, options: Options, log: Log) -> None:
+        self.record, self.options, self.log = record, options, log
         self.assumed: str | None = None
-        self.names = rows.frame["stimulus"].cat.categories
-        self.codes = rows.frame["stimulus"].cat.codes.to_numpy()
+        self.names = record.labels["stimulus"].categories
+        self.codes = record.labels["stimulus"].codes
         self.given_screen = self.constant(options.screen_size)
-        stated = self.sides("@screen_width", "@screen_height")
+        stated = self.sides(Display.SCREEN_WIDTH, Display.SCREEN_HEIGHT)
         self.screen = self.given_screen if options.screen_size else stated
-        self.shown = self.sides("@shown_width", "@shown_height")
-        if isinstance(options.placement, tuple) and options.placement[2:]:
+        self.shown = self.sides(Display.SHOWN_WIDTH, Display.SHOWN_HEIGHT)
+        if isinstance(options.placement, tuple) and len(options.placement) == 4:
             self.shown = self.constant(options.placement[2:])
-        sizes = [known[name].get("size") or (np.nan, np.nan) for name in self.names]
+        sizes = [record.stimuli[name].get("size") or (np.nan, np.nan) for name in self.names]
         self.size = np.array(sizes, float)[self.codes]
-        for fallback in self.sides("@width", "@height"), self.shown:
+        for fallback in self.sides(Display.WIDTH, Display.HEIGHT), self.shown:
             self.size = np.where(self.size > 0, self.size, self.largest(fallback)[self.codes])
 
     def constant(self, pair: Any) -> Floats:
         return np.broadcast_to(np.array(pair or np.nan, float), (len(self.codes), 2))
 
-    def column(self, name: str) -> Floats:
-        details = self.rows.details
-        return details[name].to_numpy(float) if name in details else self.constant(None)[:, 0]
+    def column(self, name: Display) -> Floats:
+        return self.record.display.get(name, self.constant(None)[:, 0])
 
-    def sides(self, width: str, height: str) -> Floats:
+    def sides(self, width: Display, height: Display) -> Floats:
         sides = np.column_stack([self.column(width), self.column(height)])
         return np.where(((sides >= 1) & (sides <= MAX_SIDE)).all(1, keepdims=True), sides, np.nan)
 
@@ -94,47 +122,51 @@ class _Scene:
         groups = pd.DataFrame(values).groupby(self.codes).max()
         return groups.reindex(range(len(self.names))).to_numpy()
 
-    def describe(self, rows: NDArray[np.bool_]) -> str:
+    def describe(self, rows: Flags) -> str:
         return f"stimulus {self.names[self.codes[rows.argmax()]]!r}"
 
     def need_span(self, span: Floats, on_screen: bool, units: str) -> Floats:
         if (unknown := np.isnan(span[:, 0])).any():
             what = "the screen" if on_screen else self.describe(unknown)
             how = "fractions of" if units == "fractions" else "not measured from the top left of"
-            remedy = "screen_size=" if on_screen else "screen_size=, image_size= or images="
+            others = "" if on_screen else ", " + Option("image_size") + " or " + Option("images")
             raise InputError(
-                f"{self.rows.where(int(unknown.argmax()))}: positions are {how} {what}, whose size "
-                f"is not known. Pass {remedy} to give it."
+                f"{self.record.where(int(unknown.argmax()))}: positions are {how} {what}, whose "
+                "size is not known. Pass " + _SCREEN_SIZE + others + " to give it."
             )
         return span
 
-    def box(self, points: Floats, notes: list[str]) -> tuple[Floats, Floats]:
+    def box(self, points: Floats) -> tuple[Floats, Floats]:
         """The top left corner and the size of each stimulus on the screen."""
         placement = self.options.placement
         shown = np.where(self.shown > 0, self.shown, self.size)
         if isinstance(placement, tuple):
             return self.constant(placement[:2]), shown
-        anchor = np.nan_to_num(self.column("@anchor"))[:, None]
-        corner = np.column_stack([self.column("@left"), self.column("@top")])
+        anchor = np.nan_to_num(self.column(Display.ANCHOR))[:, None]
+        corner = np.column_stack([self.column(Display.LEFT), self.column(Display.TOP)])
         corner = corner - np.where(anchor > 0, anchor * shown, 0)
         open_ = np.isnan(corner).any(axis=1) | bool(placement)
 
         if placement and (sizeless := np.isnan(self.size[:, 0])).any() and placement != "fill":
             raise InputError(
-                f"placement= needs the size of {self.describe(sizeless)}. Pass images= or "
-                "image_size= to give it."
+                _PLACEMENT
+                + f" needs the size of {self.describe(sizeless)}. Pass "
+                + Option("images")
+                + " or "
+                + Option("image_size")
+                + " to give it."
             )
         # With nothing to place, the screen itself is the stimulus.
         whole = open_ & np.isnan(self.size[:, 0])
         self.size = np.where(whole[:, None], self.screen, self.size)
         blind = open_ & ~whole & np.isnan(self.screen[:, 0])
         if blind.any():
-            self.check_fills(points[blind], self.size[blind], notes)
+            self.check_fills(points[blind], self.size[blind])
         loose = open_ & ~blind & ~whole
         corner[open_ & ~loose], shown[open_ & ~loose] = 0, self.size[open_ & ~loose]
         if loose.any():
             size, screen = shown[loose], self.screen[loose]
-            how = placement or self.default_placement(points[loose], size, screen, loose, notes)
+            how = placement or self.default_placement(points[loose], size, screen, loose)
             scale = {"center": 1, "fill": screen / size}.get(how)
             shown[loose] = size * (
                 np.min(screen / size, 1, keepdims=True) if how == "fit" else scale
@@ -142,36 +174,35 @@ class _Scene:
             corner[loose] = (screen - shown[loose]) / 2
         return corner, shown
 
-    def check_fills(self, points: Floats, size: Floats, notes: list[str]) -> None:
+    def check_fills(self, points: Floats, size: Floats) -> None:
         """Without the screen's size, a stimulus can only be taken to fill it."""
         beyond = (points >= size).any(axis=1)
         if self.options.placement or (beyond.sum() > 2 and beyond.mean() > 0.1):
             cause = f"{beyond.sum():,} of {len(points):,} fixations lie beyond their images, and "
             raise InputError(
-                f"Positions are on the screen, {cause * (not self.options.placement)}the file "
-                "does not say how large that was. Pass screen_size= to give it."
+                f"Positions are on the screen, {'' if self.options.placement else cause}the file "
+                "does not say how large that was. Pass " + _SCREEN_SIZE + " to give it."
             )
-        notes.append(
+        self.log.guess(
             "Positions are on the screen, whose size is not given, so each image is taken to have "
-            "filled it at its own size. If it did not, pass screen_size=."
+            "filled it at its own size.",
+            "If it did not, pass " + _SCREEN_SIZE + ".",
         )
 
-    def default_placement(
-        self, points: Floats, size: Floats, screen: Floats, rows: Any, notes: list[str]
-    ) -> str:
+    def default_placement(self, points: Floats, size: Floats, screen: Floats, rows: Any) -> str:
         differs = (size != screen).any(axis=1)
-        if self.rows.format.placement or not differs.any():
-            self.assumed = self.rows.format.placement
+        if self.record.format.placement or not differs.any():
+            self.assumed = self.record.format.placement
             return self.assumed or "center"
         # Only a screen size that was given for this purpose asks for the usual placement.
-        asked = self.options.screen_size and self.rows.format.units == "pixels"
+        asked = self.options.screen_size and self.record.format.units == "pixels"
         if not asked or (size > screen).any():
             first = ((size > screen).any(axis=1) if asked else differs).argmax()
             name = self.names[self.codes[rows][first]]
             screen_text, size_text = ("{:g}x{:g}".format(*sides[first]) for sides in (screen, size))
             raise InputError(
                 f"Positions are on a screen of {screen_text}, and stimulus {name!r} is "
-                f"{size_text}. {_ASK_PLACEMENT}"
+                f"{size_text}. " + _ASK_PLACEMENT
             )
         before, after = (
             on_image(*(points - shift).T, *size.T).mean() for shift in (0, (screen - size) / 2)
@@ -180,24 +211,32 @@ class _Scene:
             raise InputError(
                 f"{before:.0%} of the fixations are on their images as they stand, but {after:.0%} "
                 "if the images were centred on the screen. If positions are image pixels already, "
-                "pass placement=(0, 0)."
+                "pass " + Option("placement", (0, 0)) + "."
             )
-        notes.append(f"Images are taken to be centred on the screen. {_ASK_PLACEMENT}")
+        self.log.guess("Images are taken to be centred on the screen.", _ASK_PLACEMENT)
         self.assumed = "center"
         return "center"
 
-    def record(self, scale: Floats) -> None:
+    def measured(self, scale: Floats) -> Sheet:
+        """The stimuli, with the sizes and the geometry that the screen gives."""
+        known = {name: dict(row) for name, row in self.record.stimuli.items()}
         geometry = self.options.screen_pixels_per_degree(self.screen[:, 0])
         if geometry is None:
-            geometry = self.column("@screen_pixels_per_degree")
+            geometry = self.column(Display.SCREEN_PIXELS_PER_DEGREE)
         elif np.isnan(geometry).any():
-            raise InputError("distance_cm= needs the screen's size in pixels. Pass screen_size=.")
+            raise InputError(
+                Option("distance_cm")
+                + " needs the screen's size in pixels. Pass "
+                + _SCREEN_SIZE
+                + "."
+            )
         typical = pd.Series(geometry * scale).groupby(self.codes).median()
         sizes = np.rint(self.largest(self.size))
         for code, value in typical.items():
-            row = self.known[self.names[code]]
+            row = known[self.names[code]]
             if sizes[code, 0] > 0:
                 row["size"] = tuple(sizes[code].astype(int).tolist())
             stated = "pixels_per_degree" in row and not row.get("geometry_assumed")
             if value > 0 and (self.options.distance_cm or not stated):
                 row.update(pixels_per_degree=value, geometry_assumed=False)
+        return known

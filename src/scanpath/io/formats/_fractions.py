@@ -1,41 +1,52 @@
 """Trackers that give fractions of a screen or a surface: Gazepoint and Pupil Labs."""
 
 import re
+from enum import Enum
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 from ..._errors import InputError
 from ..._tables import Table, by_group
+from ...data import ONSET
+from .._columns import Role
 from .._options import Options
-from ._format import Format, best_rows, vendor
+from ._format import Export, Format, best_rows, mean_pupil, vendor
 
 _TRUE = r"true|1(\.0*)?|wahr|vrai|verdadero|vero|waar"  # as spreadsheets translate it
 _SURFACE_FILE = r"fixations_on_surface_(.*)"
 
+_Column = Enum("_Column", "VALID ON LEFT_PUPIL RIGHT_PUPIL")
+_PUPILS = _Column.LEFT_PUPIL, _Column.RIGHT_PUPIL
 
-def _gazepoint(table: Table, options: Options) -> None:
-    if "@valid" in table.headers:
-        table.keep(table.numbers("@valid") == 1)
+
+def _gazepoint(table: Table, options: Options) -> Export:
+    if _Column.VALID in table.headers:
+        table.keep(table.numbers(_Column.VALID) == 1)
     # The last valid row has the whole duration.
     fixations = table.groups("subject", "trial", "stimulus", "index")
+    table[Role.PUPIL] = mean_pupil(table, _PUPILS, fixations, options.eye)
     table.keep(best_rows(fixations, table.numbers("duration_ms")))
-    table["@onset"] = np.round(table.numbers("@onset") * 1000, 6)
+    table[ONSET] = np.round(table.numbers(ONSET) * 1000, 6)
+    return Export(table)
 
 
-def _surface(table: Table, options: Options) -> None:
-    on = table.matches("@on", _TRUE)
+def _surface(table: Table, options: Options) -> Export:
+    on = table.matches(_Column.ON, _TRUE)
     if "index" in table:  # Pupil Core has a row per frame
         fixations = table.groups("subject", "trial", "index")
         for axis in "xy":
             table[axis] = by_group(np.where(on, table.numbers(axis), np.nan), fixations, "mean")
         table.keep(best_rows(fixations, 1.0 * on))
-    table.blank(~table.matches("@on", _TRUE), "off the surface")
+    off = ~table.matches(_Column.ON, _TRUE)
+    table["x"] = np.where(off, np.nan, table.numbers("x"))
     if "stimulus" not in table and (named := re.fullmatch(_SURFACE_FILE, Path(table.source).stem)):
         table["stimulus"] = named[1]
+    return Export(table, blanked={"off the surface": int(off.sum())})
 
 
-def _camera(table: Table, options: Options) -> None:
+def _camera(table: Table, options: Options) -> Export:
     if "x" not in options.columns:
         raise InputError(
             f"{table.source} has positions in the coordinates of the scene camera, not on a "
@@ -43,9 +54,10 @@ def _camera(table: Table, options: Options) -> None:
             "read that export: surfaces/fixations_on_surface_*.csv, or an enrichment's "
             "fixations.csv."
         )
+    return Export(table)
 
 
-GAZEPOINT = Format(
+_GAZEPOINT = Format(
     vendor(
         "Gazepoint",
         {
@@ -55,13 +67,16 @@ GAZEPOINT = Format(
             "x": "FPOGX",
             "y": "FPOGY",
             "duration_ms": "FPOGD",
-            "@onset": "FPOGS",
-            "@valid": "FPOGV",
+            ONSET: "FPOGS",
+            _Column.VALID: "FPOGV",
+            _Column.LEFT_PUPIL: "LPD",
+            _Column.RIGHT_PUPIL: "RPD",
         },
         markers=("fpog(x|id)",),
         required=("x", "y", "index"),
         ignored="(?!group|condition)",
-        runs="x|y|duration_ms",
+        runs=("x", "y", "duration_ms"),
+        averaged=_PUPILS,
     ),
     _gazepoint,
     units="fractions",
@@ -70,7 +85,8 @@ GAZEPOINT = Format(
     file_suffix="_all_gaze|_fixations",
 )
 
-_CLOUD = {
+_CLOUD: dict[Any, str] = {
+    Role.START: "start timestamp [ns]",
     "subject": "recording id",
     "trial": "section id",
     "index": "fixation id",
@@ -78,12 +94,19 @@ _CLOUD = {
     "x": "fixation x [px]",
     "y": "fixation y [px]",
 }
-_CORE = {"index": "fixation_id", "duration_ms": "duration", "x": "norm_pos_x", "y": "norm_pos_y"}
-PUPIL = (
+_CORE: dict[Any, str] = {
+    Role.START: "start_timestamp",
+    "index": "fixation_id",
+    "duration_ms": "duration",
+    "x": "norm_pos_x",
+    "y": "norm_pos_y",
+}
+FORMATS = (
+    _GAZEPOINT,
     Format(
         vendor(
             "Pupil Core surface",
-            _CORE | {"@on": "on_surf"},
+            _CORE | {_Column.ON: "on_surf"},
             markers=("onsurf", "fixationid"),
             ignored="world|starttimestamp|[xy]scaled",
         ),
@@ -98,7 +121,7 @@ PUPIL = (
             "Pupil Cloud surface",
             _CLOUD
             | {axis: f"fixation {axis} [normalized]" for axis in "xy"}
-            | {"@on": "fixation detected on surface"},
+            | {_Column.ON: "fixation detected on surface"},
             markers=("fixationdetectedonsurface",),
             ignored="(start|end)timestamp",
         ),
@@ -109,7 +132,7 @@ PUPIL = (
     Format(
         vendor(
             "Pupil Cloud reference image",
-            _CLOUD | {"@on": "fixation detected in reference image"},
+            _CLOUD | {_Column.ON: "fixation detected in reference image"},
             markers=("fixationdetectedinreferenceimage",),
             ignored="(start|end)timestamp",
         ),

@@ -1,4 +1,4 @@
-"""SR Research's EyeLink: ASC files, and Data Viewer's fixation reports."""
+"""The ASC files of SR Research's EyeLink."""
 
 import math
 import re
@@ -9,65 +9,37 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..._errors import InputError, warn
-from ..._tables import Table, TextFile
+from ..._errors import InputError, Option, warn
+from ...data import BLINK, EVENTS, ONSET, SACCADE
+from .._columns import Display, Role
+from .._detection import detect, rough_pixels_per_degree
 from .._options import Options
-from .._samples import detect, rough_pixels_per_degree
-from ._format import DISPLAY, Format, on_displays, table_of, vendor
-
-
-def _report(table: Table, options: Options) -> None:
-    for name in table.find("eyeused")[:1]:
-        table.adopt(name, "@eye")
-
-
-DATA_VIEWER = Format(
-    vendor(
-        "EyeLink Data Viewer fixation report",
-        {
-            "subject": ("RECORDING_SESSION_LABEL", "DATA_FILE"),
-            "trial": ("TRIAL_INDEX", "TRIAL_LABEL"),
-            "index": "CURRENT_FIX_INDEX",
-            "x": "CURRENT_FIX_X",
-            "y": "CURRENT_FIX_Y",
-            "duration_ms": "CURRENT_FIX_DURATION",
-            "@onset": "CURRENT_FIX_START",
-        },
-        markers=("currentfix.*|recordingsessionlabel",),
-    ),
-    _report,
-    trials_differ=True,
-)
-
-ASC = Format(
-    vendor(
-        "EyeLink ASC",
-        {
-            "stimulus": "!V IMGLOAD",
-            "subject": (),  # a recording is one person, whatever its variables say
-            "trial": "TRIALID or START",
-            "x": "EFIX x",
-            "y": "EFIX y",
-            "duration_ms": "EFIX duration",
-            "@eye": "EFIX eye",
-            "@onset": "EFIX start",
-            **{name: f"!V {name}" for name in DISPLAY},
-        },
-    ),
-    trials_differ=True,
-)
+from ._format import Export, File, Format, Parser, on_displays, split_events, table_of, vendor
 
 _TOGETHER_MS = 50  # images that load within this time make one display
 _NUMBER = r"-?\d{1,9}(?:\.\d*)?"
+_FIXATION, _OTHERS = "fixation", {"ESACC": SACCADE, "EBLINK": BLINK}
+_OTHER = re.compile(r"\w+\s+([LR])" + r"\s+(\d{1,15}(?:\.\d*)?)" * 3 + r"\s")
 _MESSAGE = re.compile(r"MSG\s+(\d+(?:\.\d*)?)\s+(?:(-?\d{1,9})\s+)?(.*)")
 _COORDINATES = re.compile(r"(DISPLAY|GAZE)_COORDS[\s=]*" + r"[\s,]+".join([f"({_NUMBER})"] * 4))
 _IMAGE = re.compile(r"!V\s+IMGLOAD\s+(FILL|CENTER|TOP_LEFT)\s+(.*)", re.IGNORECASE)
 
 
-def is_asc(head: str) -> bool:
-    return bool(
-        re.search(r"^(\*\* CONVERTED FROM|EFIX\s+[LR]\s|MSG\s+\d+\s|START\s+\d)", head, re.M)
-    )
+def _is_asc(file: File) -> bool:
+    marks = r"^(\*\* CONVERTED FROM|EFIX\s+[LR]\s|MSG\s+\d+\s|START\s+\d)"
+    return bool(re.search(marks, file.text.head, re.M))
+
+
+class _Event(NamedTuple):
+    line: int
+    kind: str
+    eye: str
+    start: float
+    end: float
+    duration: float
+    x: float = math.nan
+    y: float = math.nan
+    pupil: float = math.nan
 
 
 class _Screen(NamedTuple):
@@ -95,13 +67,14 @@ class _Trial:
     inherited: dict[str, str] = field(default_factory=dict)
     variables: dict[str, str] = field(default_factory=dict)
     images: list[_Image] = field(default_factory=list)
-    fixations: list[tuple[Any, ...]] = field(default_factory=list)  # line, eye, then numbers
+    fixations: list[_Event] = field(default_factory=list)
+    others: list[_Event] = field(default_factory=list)
     start: float | None = None
     screen: _Screen | None = None
     pixels_per_degree: float = math.nan
 
 
-class _Parser:
+class _Lines:
     """Gathers trials from the lines that are not samples."""
 
     def __init__(self, source: str, options: Options, detects: bool) -> None:
@@ -117,10 +90,13 @@ class _Parser:
     def feed(self, number: int, line: str) -> None:
         words = line.split()
         if words[0] == "EFIX" and not self.detects:
-            names = "start", "end", "duration", "x", "y"
+            names = "start", "end", "duration", "x", "y", "pupil"
             values = [self.number(number, words, i, name) for i, name in enumerate(names, 2)]
-            self.number(number, words, 7, "pupil")  # without it, y may have been cut short
-            self.trials[-1].fixations.append((number, words[1], *values))
+            self.trials[-1].fixations.append(_Event(number, _FIXATION, words[1], *values))
+        elif words[0] in _OTHERS and not self.detects:
+            if found := _OTHER.match(line):
+                times = map(float, found.groups()[1:])
+                self.add_other(_Event(number, _OTHERS[words[0]], found[1], *times))
         elif words[0] == "START":
             self.flush(number)
             if (trial := self.trials[-1]).start is not None:
@@ -140,6 +116,15 @@ class _Parser:
         elif message := _MESSAGE.match(line):
             # An offset says how long before the message its event happened.
             self.message(number, float(message[1]) - int(message[2] or 0), message[3].strip())
+
+    def add_other(self, event: _Event) -> None:
+        """The tracker wraps each blink in a saccade, which the eye did not make."""
+        others = self.trials[-1].others
+        last = next((other for other in others[-4:][::-1] if other.eye == event.eye), None)
+        if not (
+            event.kind == SACCADE and last and last.kind == BLINK and last.start >= event.start
+        ):
+            others.append(event)
 
     def begin(self, time: float) -> None:
         self.trials[-1].start, self.recording = time, True
@@ -187,7 +172,9 @@ class _Parser:
         elif self.labels:
             warn(
                 f"{self.source}: some TRIAL_VAR_DATA messages do not have one value for each of "
-                "TRIAL_VAR_LABELS, so those trials' variables are blank. Give them with design=.",
+                "TRIAL_VAR_LABELS, so those trials' variables are blank. Give them with "
+                + Option("design")
+                + ".",
                 stacklevel=1,
             )
 
@@ -207,7 +194,7 @@ class _Parser:
                 return value
         except (IndexError, ValueError):
             pass
-        found = repr(words[position][:60]) if words[position:] else "the end of the line"
+        found = repr(words[position][:60]) if position < len(words) else "the end of the line"
         raise InputError(
             f"{self.source}, line {line}, column {name!r}: must be a number; got {found}."
         )
@@ -217,18 +204,23 @@ class _Parser:
         x = 4 if self.eyes == "LR" and self.options.eye != "left" else 1
         for position, name in (0, "time"), (x, "x"), (x + 1, "y"):
             self.samples.append(self.number(number, words, position, name))
+        pupil = "".join(words[x + 2 : x + 3])
+        self.samples.append(float(pupil) if re.fullmatch(_NUMBER, pupil) else math.nan)
 
     def flush(self, number: int) -> None:
-        """Find the fixations in the samples so far."""
+        """Find the events in the samples so far."""
         if self.samples:
-            trial, samples = self.trials[-1], np.reshape(self.samples, (-1, 3))
-            times, points = samples[:, 0], samples[:, 1:]
+            trial, samples = self.trials[-1], np.reshape(self.samples, (-1, 4))
+            times, points = samples[:, 0], samples[:, 1:3]
             geometry = rough_pixels_per_degree(self.options, points, trial.pixels_per_degree)
             found = detect(times, points, np.zeros(len(times), np.intp), geometry)
-            trial.fixations += [
-                (number, "R", start, start + duration, duration, *point)
-                for start, duration, point in zip(times[found.rows], *found[1:], strict=True)
-            ]
+            means = found.means(samples[:, 1:])
+            for start, length, mean in zip(times[found.rows], found.durations, means, strict=True):
+                event = _Event(number, _FIXATION, "R", start, start + length, length, *mean)
+                trial.fixations.append(event)
+            for row, delay, kind, length in zip(*found.others, strict=True):
+                start = times[row] + delay
+                trial.others.append(_Event(number, kind, "R", start, start + length, length))
             self.samples = array("d")
 
 
@@ -264,11 +256,11 @@ def _base(path: str) -> str:
     return re.split(r"[/\\]", path)[-1]
 
 
-def read_asc(file: TextFile, options: Options) -> Table:
+def _read_asc(file: File, options: Options) -> Export:
     """A row for each EFIX line, or for each fixation in the samples of a file that has none."""
     for detects in [False, True] if options.samples is None else [options.samples]:
-        parser, number = _Parser(str(file.path), options, detects), 0
-        with file.open() as lines:
+        parser, number = _Lines(str(file.path), options, detects), 0
+        with file.text.open() as lines:
             for number, line in enumerate(lines, 1):
                 if line[0] in "EMS":
                     parser.feed(number, line)
@@ -277,13 +269,11 @@ def read_asc(file: TextFile, options: Options) -> Table:
         parser.flush(number)
         if any(trial.fixations for trial in parser.trials):
             trials = [t for t in parser.trials if t.fixations or t.start is not None]
-            table = _table(trials, parser)
-            table.detected = detects
-            return table
+            return _export(trials, parser)
     raise InputError(f"{file.path} has no EFIX lines, and no samples that make a fixation.")
 
 
-def _table(trials: list[_Trial], parser: _Parser) -> Table:
+def _export(trials: list[_Trial], parser: _Lines) -> Export:
     labels = [trial.label for trial in trials if trial.fixations]
     labelled = all(labels) and len(set(labels)) == len(labels)
     variables = {name: None for trial in trials for name in (*trial.inherited, *trial.variables)}
@@ -294,23 +284,26 @@ def _table(trials: list[_Trial], parser: _Parser) -> Table:
     for count, trial in enumerate(trials, 1):
         if not trial.fixations:  # it still counts, or a design sheet's rows would shift
             continue
-        starts, ends = np.array([fixation[2:4] for fixation in trial.fixations]).T
-        displays = _displays(trial, starts.max())
-        began = starts.min() if trial.start is None else trial.start
+        events, n_fixations = trial.fixations + trial.others, len(trial.fixations)
+        starts, ends = np.array([(event.start, event.end) for event in events]).T
+        displays = _displays(trial, starts[:n_fixations].max())
+        began = starts[:n_fixations].min() if trial.start is None else trial.start
         screen = trial.screen or parser.screen or _Screen()
         pictures = parser.screens.get("DISPLAY", screen)
         placed = any(display.box for display in displays) and not parser.options.placement
         if placed and abs(np.subtract(pictures.size, screen.size)).max() > 2:
             raise InputError(
                 "{}: GAZE_COORDS gives a screen of {:g}x{:g} and DISPLAY_COORDS one of {:g}x{:g}, "
-                "so the images' places are unclear. Give them with placement=.".format(
+                "so the images' places are unclear. Give them with ".format(
                     parser.source, *screen.size, *pictures.size
                 )
+                + Option("placement")
+                + "."
             )
         onsets = np.array([display.time for display in displays])
         rows, shows = on_displays(starts, ends, onsets, [bool(d.name) for d in displays])
         for row, shown in zip(rows, shows, strict=True):
-            line, eye, start, _, duration, x, y = trial.fixations[row]
+            line, kind, eye, start, _, duration, x, y, pupil = events[row]
             image = displays[shown] if shown >= 0 else _Image(began, "")
             if not parser.options.origin:
                 x, y = screen.from_top_left(x, y)
@@ -325,7 +318,9 @@ def _table(trials: list[_Trial], parser: _Parser) -> Table:
                 "EFIX duration": duration,
                 "EFIX x": x,
                 "EFIX y": y,
-                **{f"!V {name}": value for name, value in zip(DISPLAY, display, strict=True)},
+                "EFIX pupil": pupil,
+                "EFIX kind": kind,
+                **{f"!V {key.name}": value for key, value in zip(Display, display, strict=True)},
                 **{n: trial.variables.get(n, trial.inherited.get(n, "")) for n in variables},
             }
             if not labelled and any(labels):
@@ -333,8 +328,32 @@ def _table(trials: list[_Trial], parser: _Parser) -> Table:
             for name, value in cells.items():
                 parts[name].append(value)
             lines.append(line)
-    if not any(parts["!V IMGLOAD"]):
+    images = zip(parts["!V IMGLOAD"], parts["EFIX kind"], strict=True)
+    if not any(name for name, kind in images if kind == _FIXATION):
         del parts["!V IMGLOAD"]
     table = table_of(ASC.layout, parts, parser.options, parser.source, lambda i: f"line {lines[i]}")
-    table.shortened = {_base(path): path for path in paths if distinct}
-    return table
+    others = split_events(table, Role.KIND, _FIXATION, {kind: kind for kind in EVENTS})
+    image_paths = {_base(path): path for path in paths if distinct}
+    return Export(table, others, detected=parser.detects, image_paths=image_paths)
+
+
+ASC = Format(
+    vendor(
+        "EyeLink ASC",
+        {
+            "stimulus": "!V IMGLOAD",
+            "subject": (),  # a recording is one person, whatever its variables say
+            "trial": "TRIALID or START",
+            "x": "EFIX x",
+            "y": "EFIX y",
+            "duration_ms": "EFIX duration",
+            Role.EYE: "EFIX eye",
+            ONSET: "EFIX start",
+            Role.PUPIL: "EFIX pupil",
+            Role.KIND: "EFIX kind",
+            **{name: f"!V {name.name}" for name in Display},
+        },
+    ),
+    parser=Parser(_is_asc, _read_asc, (".asc",)),
+    trials_differ=True,
+)

@@ -1,0 +1,284 @@
+"""Tobii Pro Lab and Tobii Studio, whose exports repeat a fixation over its samples."""
+
+from enum import Enum
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ..._errors import InputError, Option
+from ..._tables import Table, by_group, squash, time_unit
+from ...data import BLINK, LOSS, ONSET, SACCADE
+from .._columns import Display, Role
+from .._detection import LONGEST_BLINK_MS, SHORTEST_BLINK_MS
+from .._options import Options
+from ._format import (
+    Export,
+    Format,
+    best_rows,
+    is_unshown,
+    mean_pupil,
+    name_unshown,
+    note_screen,
+    vendor,
+)
+
+_CALIBRATION = r"eye ?tracker (calibration|validation)|calibration|no ?media"
+_PER_SAMPLE = (
+    "gaze|pupil|eye|validity|mouse|aoi|average|computer|sensor|export|recording(?!name)|fixation|"
+    "client|viewport|fullpage|presented|original|media|saccad|cam|distance|localtime|datetime|"
+    "event|key|studio|external|segment|scene|stimuli|webgroup|micro|absolute|relative|data|"
+    "descriptor|number|mapped|irmarker|gyro|accel|head|assisted|manually|galvanic|ungrouped|strict"
+)
+_Column = Enum("_Column", "TITLE EVENT SENSOR RESOLUTION LEFT_PUPIL RIGHT_PUPIL RUN FIXATION UNTIL")
+_PUPILS = _Column.LEFT_PUPIL, _Column.RIGHT_PUPIL
+_SAMPLES = {
+    "ignored": _PER_SAMPLE,
+    "runs": (Role.TIME,),
+    "averaged": _PUPILS,
+    "ends_row": _Column.EVENT,
+}
+_WHO: dict[Any, Any] = {
+    "subject": "Participant name",
+    Role.RECORDING: "Recording name",
+    Role.TIME: ("Recording timestamp", "Timestamp"),
+    _Column.LEFT_PUPIL: ("Pupil diameter left", "Pupil diameter left [mm]", "PupilLeft"),
+    _Column.RIGHT_PUPIL: ("Pupil diameter right", "Pupil diameter right [mm]", "PupilRight"),
+}
+_PRO_LAB: dict[Any, Any] = _WHO | {
+    "stimulus": ("Presented Media name", "Presented Stimulus name"),
+    _Column.TITLE: "Presented Stimulus name",
+    _Column.EVENT: "Event",
+    _Column.SENSOR: "Sensor",
+    Display.WIDTH: ("Original Media width", "Presented Media width"),
+    Display.HEIGHT: ("Original Media height", "Presented Media height"),
+    Display.SHOWN_WIDTH: "Presented Media width",
+    Display.SHOWN_HEIGHT: "Presented Media height",
+    Display.LEFT: "Presented Media position X",
+    Display.TOP: "Presented Media position Y",
+    Display.SCREEN_WIDTH: "Recording resolution width",
+    Display.SCREEN_HEIGHT: "Recording resolution height",
+}
+_PRO_LAB_EVENTS: dict[Any, Any] = _PRO_LAB | {
+    Role.KIND: "Eye movement type",
+    "index": "Eye movement type index",
+    "duration_ms": ("Gaze event duration", "Eye movement event duration"),
+}
+_STUDIO: dict[Any, Any] = _WHO | {
+    "stimulus": ("MediaName", "StimuliName"),
+    "index": "FixationIndex",
+    "duration_ms": ("GazeEventDuration", "FixationDuration"),
+    "x": ("FixationPointX (MCSpx)", "MappedFixationPointX"),
+    "y": ("FixationPointY (MCSpx)", "MappedFixationPointY"),
+    Role.KIND: "GazeEventType",
+    _Column.EVENT: ("StudioEvent", "Event"),
+    Display.SHOWN_WIDTH: "MediaWidth",
+    Display.SHOWN_HEIGHT: "MediaHeight",
+    _Column.RESOLUTION: "RecordingResolution",
+}
+
+
+def _presentations(table: Table, options: Options) -> None:
+    """Put the rows in order of time, and make each showing of a stimulus a trial."""
+    table.keep(~table.matches(_Column.SENSOR, "mouse"))
+    if _Column.EVENT in table and "stimulus" in table.headers:  # these rows interrupt nothing
+        table.keep(table.matches(_Column.EVENT, "") | ~table.matches("stimulus", ""))
+    if "subject" not in table:
+        named = table.preamble.get("participant") or table.preamble.get("subject")
+        if named or Role.RECORDING in table:
+            table["subject"] = named or table.names(Role.RECORDING)
+    table.keep(np.lexsort((table.numbers(Role.TIME), table.groups("subject", Role.RECORDING))))
+    if "stimulus" in table.headers:
+        names = np.where(
+            table.matches("stimulus", ""), *map(table.names, (_Column.TITLE, "stimulus"))
+        )
+        hidden = table.matches("stimulus", _CALIBRATION) | table.matches(
+            _Column.TITLE, _CALIBRATION
+        )
+        table["stimulus"] = np.where(hidden, "", names)
+    if options.keep_unshown:
+        name_unshown(table)
+
+    recordings = table.groups("subject", Role.RECORDING)
+    runs = np.cumsum(np.diff(table.groups("subject", Role.RECORDING, "stimulus"), prepend=-1) != 0)
+    table[_Column.RUN] = runs
+    table[ONSET] = table.numbers(Role.TIME) - by_group(table.numbers(Role.TIME), runs, "min")
+    if "trial" not in table:
+        shown = np.diff(runs, prepend=0) * ~table.matches("stimulus", "")
+        counts = pd.Series(shown).groupby(recordings).cumsum().clip(1).astype(str)
+        # With the recording's name, trials stay apart when a participant has several files.
+        prefix = pd.Series(table.names(Role.RECORDING)).astype(str) + "/"
+        table["trial"] = (prefix + counts if Role.RECORDING in table else counts).to_numpy()
+
+
+def _others(table: Table) -> Table:
+    """The saccades, and the stretches in which Tobii's filter found neither those nor fixations.
+
+    Their onsets and ends are in the unit of the timestamps, and their kind is still to be settled.
+    """
+    is_saccade = table.matches(Role.KIND, "saccade")
+    is_unknown = table.matches(Role.KIND, "eyesnotfound|unclassified")
+    times, runs = table.numbers(Role.TIME), table.numbers(_Column.RUN)
+    # A loss comes in pieces, some of them unclassified.
+    pieces = np.diff(table.groups(_Column.RUN, Role.KIND, "index", "duration_ms"), prepend=-1) != 0
+    goes_on = is_unknown & np.roll(is_unknown, 1) & (np.diff(runs, prepend=0) == 0)
+    firsts = pieces & ~goes_on
+    events, rows = firsts.cumsum(), np.flatnonzero(firsts)
+    stated = pd.Series(np.where(pieces, table.numbers("duration_ms"), np.nan)).groupby(events)
+    unseen = by_group(table.matches(Role.KIND, "eyesnotfound"), events, "max")
+
+    others = table.part(rows)
+    goes_on = np.diff(table.groups("subject", Role.RECORDING)[rows], append=-1) == 0
+    others[_Column.UNTIL] = np.where(goes_on, np.roll(times[rows], -1) - times[rows], np.nan)
+    others["duration_ms"] = stated.sum(min_count=1).to_numpy()
+    others[Role.KIND] = np.select([is_saccade[rows], unseen[rows]], [SACCADE, BLINK], LOSS)
+    others.keep((is_saccade | is_unknown)[rows])
+    return others
+
+
+def _in_ms(others: Table, unit: float, duration_unit: float) -> Table:
+    """Cut the events where the next begins, and keep only those that are long enough to count."""
+    others[ONSET] = others.numbers(ONSET) * unit
+    lengths = np.fmin(
+        others.numbers("duration_ms") * duration_unit, others.numbers(_Column.UNTIL) * unit
+    )
+    others["duration_ms"] = lengths / duration_unit
+    is_blink = others.matches(Role.KIND, BLINK) & (lengths >= SHORTEST_BLINK_MS)
+    others.keep(others.matches(Role.KIND, SACCADE) | is_blink | (lengths > LONGEST_BLINK_MS))
+    return others
+
+
+def _fixations(table: Table, options: Options) -> Export:
+    _presentations(table, options)
+    others = _others(table)
+    if Role.KIND in table.headers:
+        table.keep(table.matches(Role.KIND, "fixation"))
+    else:  # Studio numbers only fixations, but Pro Lab numbers every kind of event
+        numbered = squash(table.headers.get("index", "")) == "fixationindex"
+        table.keep(~np.isnan(table.numbers("index" if numbered else "x")))
+    if "index" in table.headers:
+        table.require("index", ~np.isnan(table.numbers("index")), "filled in for a fixation")
+        events = table.groups("subject", Role.RECORDING, "index")
+    else:  # a new fixation shows in its position or its duration
+        steps = np.diff(
+            table.groups("subject", Role.RECORDING, "x", "y", "duration_ms"), prepend=-1
+        )
+        events = np.cumsum(steps != 0)
+    times, runs = table.numbers(Role.TIME), table.numbers(_Column.RUN)
+    table[ONSET] = table.numbers(ONSET) - (times - by_group(times, events, "min"))
+    table[Role.SPANS] = runs > by_group(runs, events, "min")
+    table[_Column.FIXATION] = events
+    table[Role.PUPIL] = mean_pupil(table, _PUPILS, events, options.eye)
+    if "stimulus" in table.headers:  # a fixation that reaches a stimulus is not left out
+        shown = ~is_unshown(table)
+        table.keep(shown | ~by_group(shown, events, "max"))
+    table.keep(
+        best_rows(table.groups(_Column.RUN, _Column.FIXATION), 1.0 * ~np.isnan(table.numbers("x")))
+    )
+    table.keep(np.argsort(table.numbers(_Column.RUN), kind="stable"))
+    unit, duration_unit = _time_unit(table), time_unit(table.headers.get("duration_ms", "")) or 1
+    table[ONSET] = table.numbers(ONSET) * unit
+    return Export(table, _in_ms(others, unit, duration_unit))
+
+
+def _time_unit(table: Table) -> float:
+    """Pro Lab writes milliseconds or microseconds, and need not say which."""
+    if stated := time_unit(table.headers.get(Role.TIME, "")):
+        return stated
+    steps = np.diff(table.numbers(Role.TIME))
+    steps = steps[steps > 0]
+    return 0.001 if len(steps) and np.median(steps) > 20_000 else 1
+
+
+def _studio(table: Table, options: Options) -> Export:
+    export = _fixations(table, options)
+    resolutions = table.names(_Column.RESOLUTION).categories
+    note_screen(table, "".join(resolutions[:1]) or table.preamble.get("screenresolution", ""))
+    for name in Display.SHOWN_WIDTH, Display.SHOWN_HEIGHT:  # a web page grows as it loads
+        table[name] = by_group(table.numbers(name), table.groups("stimulus"), "max")
+    return export
+
+
+def _glasses(table: Table, options: Options) -> Export:
+    if "x" not in options.columns:
+        raise InputError(
+            f"{table.source} has positions in the coordinates of the glasses' scene camera, not "
+            "on a stimulus. Map them to a snapshot in Pro Lab, and name the exported 'Mapped "
+            "fixation' columns with " + Option("columns", {"x": ..., "y": ...}) + "."
+        )
+    return _fixations(table, options)
+
+
+def _gaze(table: Table, options: Options) -> Export:
+    _presentations(table, options)
+    table.keep(table.matches(_Column.EVENT, ""))
+    table[Role.PUPIL] = mean_pupil(table, _PUPILS, np.arange(len(table)), options.eye)
+    return Export(table, are_samples=True)
+
+
+def _point(kind: str, unit: str = "") -> dict[str, str]:
+    return {axis: f"{kind} point {axis.upper()}{unit}" for axis in "xy"}
+
+
+FORMATS = (
+    Format(
+        vendor(
+            "Tobii Pro Lab, from glasses",
+            _PRO_LAB_EVENTS | _point("Fixation"),
+            markers=("(gazepoint3d|gyro|pupilpositionleft)x.*", "eyemovementtype"),
+            unless="presented(stimulus|media)name",
+            **_SAMPLES,
+        ),
+        _glasses,
+        space="stimulus",
+    ),
+    Format(
+        vendor(
+            "Tobii Pro Lab, in fractions of the media",
+            _PRO_LAB_EVENTS | _point("Fixation", " [MCS norm]"),
+            markers=("fixationpointxmcsnorm",),
+            unless="fixationpointx(dacspx|px)?",
+            **_SAMPLES,
+        ),
+        _fixations,
+        space="stimulus",
+        units="fractions",
+    ),
+    Format(
+        vendor(
+            "Tobii Pro Lab",
+            _PRO_LAB_EVENTS | _point("Fixation"),
+            markers=("eyemovementtype(index)?|presented(stimulus|media)name", "fixationpoint.*"),
+            **_SAMPLES,
+        ),
+        _fixations,
+    ),
+    Format(
+        vendor(
+            "Tobii Studio",
+            _STUDIO,
+            markers=("fixationpoint[xy]mcspx|gazeeventtype|stimuliname", "fixation.*"),
+            **_SAMPLES,
+        ),
+        _studio,
+        space="stimulus",
+    ),
+    Format(
+        vendor(
+            "Tobii Studio fixation list", _STUDIO, markers=("mappedfixationpoint.",), **_SAMPLES
+        ),
+        _studio,
+    ),
+    Format(
+        vendor(
+            "Tobii gaze samples",
+            _PRO_LAB | _point("Gaze"),
+            markers=("gazepointx.*|eyemovementtype", "recordingtimestamp.*"),
+            required=("x", "y", Role.TIME),
+            ignored=_PER_SAMPLE,
+            runs=(),
+            ends_row=_Column.EVENT,
+        ),
+        _gaze,
+    ),
+)

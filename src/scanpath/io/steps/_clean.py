@@ -1,0 +1,47 @@
+"""Cleaning: rules that leave fixations out, or mark the one that viewing began with."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from ..._errors import InputError, Option
+from ...data import ONSET
+from .._options import Options
+from .._record import UNSHOWN, Log, Record
+
+
+def clean(record: Record, options: Options, log: Log) -> Record:
+    record = _at_onset(record, options.at_onset, log)
+    if shortest := options.min_duration_ms:
+        if np.isnan(record.duration_ms).all():
+            raise InputError(
+                Option("min_duration_ms") + " needs durations, and these data have none."
+            )
+        log.rules["min_duration_ms"] = shortest
+        record = record.blank(record.duration_ms < shortest, f"shorter than {shortest:g} ms", log)
+    return record
+
+
+def _at_onset(record: Record, rule: str | None, log: Log) -> Record:
+    """Deal with the fixations that began before their stimulus did."""
+    spans, onsets = record.spans, record.onset_ms
+    if spans is None:
+        if not rule:
+            return record
+        if np.isnan(onsets).all():
+            raise InputError(
+                Option("at_onset") + " needs to know when each image appeared, and the file does "
+                f"not say. Add a column {ONSET}, counted from the image's onset."
+            )
+        spans = onsets < 0
+    ends = onsets + record.duration_ms
+    record = record.blank(spans & (ends <= 0), UNSHOWN, log)
+    spans = spans & ~(ends <= 0)
+    if spans.any():
+        log.rules["at_onset"] = rule or "keep"
+    if rule == "cut":
+        durations = np.where(spans, ends, record.duration_ms)
+        record = replace(record, duration_ms=durations, onset_ms=np.where(spans, 0, onsets))
+    elif rule == "drop":
+        record = record.blank(spans, "begun before the image's onset", log)
+    return replace(record, spans=spans)

@@ -1,0 +1,141 @@
+"""Durations and onsets in milliseconds, from columns in any unit and on any clock."""
+
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from ..._errors import InputError, Option
+from ..._tables import Name, Table, by_group, time_unit
+from ..._types import Floats, Indices
+from ...data import KEYS, ONSET
+from .._columns import ONSET_HEADER, TIME_HEADER, Role
+from .._options import Options
+from .._record import Events, Log
+
+_TYPICAL_STEP_MS = 300  # from one fixation's onset to the next
+_LATEST_FIRST_MS = 10_000  # a clock on which scanpaths begin later did not start with them
+
+
+def duration_unit(table: Table, stated: float | None, log: Log) -> float:
+    """Milliseconds in a unit of the durations."""
+    values, header = table.numbers("duration_ms"), table.headers.get("duration_ms", "")
+    table.require("duration_ms", ~(values < 0), "at least 0, or blank")
+    unit = time_unit(header) or stated
+    if unit is None and len(known := values[values > 0]):
+        typical = np.median(known)
+        remedy = Option("columns", {"duration_ms": header}) + ", or 'duration_s' or 'duration_us'."
+        if typical < 5 and (known % 1).any():
+            unit = 1000
+            log.guess(
+                f"Column {header!r} has a median of {typical:g}, so it is read as seconds.",
+                "To state its unit, pass " + remedy,
+            )
+        elif 10 <= typical <= 20_000:
+            log.guess(f"Column {header!r} is read as milliseconds.")
+        else:
+            raise InputError(
+                f"{table.source}, column {header!r}: a median of {typical:g} is not a fixation's "
+                "duration in milliseconds. To state the unit, pass " + remedy
+            )
+    if unit not in (None, 1):
+        table.require("duration_ms", ~(values > 1e15), "a fixation's duration")
+    return unit or 1
+
+
+def to_ms(values: Floats, unit: float) -> Floats:
+    """Rounding removes what binary fractions add: 1.001 s is 1001 ms."""
+    return values if unit == 1 else np.round(values * unit, 6)
+
+
+class Clock(NamedTuple):
+    """The column that says when fixations began."""
+
+    column: Name
+    unit: float = 1
+    trials: Indices | None = None  # numbered, if the clock runs on from one to the next
+
+    def onsets(self, table: Table, events: Events) -> tuple[Floats, Events]:
+        """The fixations' and the events' onsets in milliseconds."""
+        times = np.append(table.numbers(self.column), events.onset_ms)
+        if self.trials is not None:
+            times -= by_group(times, np.append(self.trials, self.trials[events.row]), "min")
+        times = to_ms(times, self.unit)
+        return times[: len(table)], events._replace(onset_ms=times[len(table) :])
+
+
+def find_clock(table: Table, options: Options, log: Log) -> Clock | None:
+    """The column that the user names, or else `onset_ms`, or else the first that can be onsets."""
+    is_named = Role.START in options.columns
+    if ONSET in table and not is_named:
+        return Clock(ONSET)
+    extras = [*table.find(ONSET_HEADER), *table.find(TIME_HEADER)]
+    names: list[Name] = [name for name in (Role.START, Role.TIME) if name in table]
+    if is_named or Role.TIME in options.columns or table.layout.markers:
+        extras = []
+    names = [*filter(table.is_numeric, extras), *names]
+    trials = _viewings(table) if names else np.empty(0, np.intp)
+    for name in names:
+        times, header = table.numbers(name), table.headers.get(name, "")
+        stated = time_unit(header) or options.time_units.get(name)
+        order = np.lexsort((times, trials))
+        steps = np.diff(times[order])[np.diff(trials[order]) == 0]
+        if not is_named and not _can_be_onsets(table, name, trials, steps, stated):
+            continue
+        unit = stated or _unit_of(steps[steps > 0])
+        is_running = _runs_on(table, times * unit, trials)
+        if is_running or not stated or not is_named:
+            units = {1e-6: "nanoseconds", 1e-3: "microseconds", 1: "milliseconds", 1e3: "seconds"}
+            origin = "each trial's first row" if is_running else "the stimulus's onset"
+            log.guess(
+                f"Onsets are from column {header!r}, in {units[unit]}, counted from {origin}."
+            )
+        log.columns.setdefault(ONSET, header)
+        return Clock(name, unit, trials if is_running else None)
+    return None
+
+
+def _viewings(table: Table) -> Indices:
+    """Number the trials. Without a column for them, an index that starts again begins another."""
+    groups = table.groups(*KEYS)
+    if "trial" in table or "index" not in table:
+        return groups
+    index = table.numbers("index")
+    openings = pd.Series(index == by_group(index, groups, "min")).groupby(groups).cumsum().clip(1)
+    return pd.factorize(groups * openings.max() + openings.to_numpy())[0]
+
+
+def _can_be_onsets(
+    table: Table, name: Name, trials: Indices, steps: Floats, unit: float | None
+) -> bool:
+    """A column called `time` or `start` can also hold durations, a count, or the trial's start."""
+    if not len(steps := steps[~np.isnan(steps)]):
+        return name not in table.find(TIME_HEADER) or name in table.find(ONSET_HEADER)
+    if np.median(steps) == 0 or (unit is None and (steps == 1).all()):
+        return False
+    if name == Role.START or name in table.find(ONSET_HEADER):
+        return True
+    order = np.lexsort((table.numbers("index"), trials))
+    changes = np.diff(table.numbers(name)[order])[np.diff(trials[order]) == 0]
+    return bool((changes < 0).mean() < 0.1)
+
+
+def _unit_of(steps: Floats) -> float:
+    """The unit in which a step from one fixation to the next has an ordinary length."""
+    if not len(steps):
+        return 1
+    power = np.rint((np.log10(_TYPICAL_STEP_MS) - np.log10(np.median(steps))) / 3)
+    return {-2: 1e-6, -1: 1e-3, 0: 1, 1: 1e3}[int(np.clip(power, -2, 1))]
+
+
+def _runs_on(table: Table, onsets: Floats, trials: Indices) -> bool:
+    """Whether trials begin late on this clock, or an observer's trials follow one another on it."""
+    rows = pd.DataFrame({"subject": table.names("subject").codes, "onset": onsets})
+    spans = rows.groupby(trials).agg(
+        subject=("subject", "first"), first=("onset", "min"), last=("onset", "max")
+    )
+    spans = spans.sort_values(["subject", "first"])
+    pauses = (spans["first"] - spans.groupby("subject")["last"].shift()).dropna()
+    if len(pauses) and (spans["last"] > spans["first"]).any():
+        return bool((pauses > 0).mean() > 0.8)
+    return bool(spans["first"].median() > _LATEST_FIRST_MS)
