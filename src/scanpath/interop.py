@@ -94,7 +94,7 @@ def from_pysaliency(
     design : path or DataFrame, optional
         A sheet with a row per trial, subject or stimulus, whose other columns are added.
     min_duration_ms : float, optional
-        Shorter fixations are left out.
+        Fixations shorter than this many milliseconds are left out.
     first_fixation : {"free", "imposed"}, optional
         "imposed" if each scanpath lists the fixation on which it was made to start.
 

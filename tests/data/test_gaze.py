@@ -28,7 +28,15 @@ def test_views(data):
     assert (len(data), data.n_fixations, data.n_off_image) == (3, 5, 1)
     assert (data.subjects, data.tasks) == (["10", "7"], ["find", "look"])
     assert list(data.scanpaths) == ["stimulus", "subject", "task", "trial", "group"]
-    assert list(data.to_frame())[4:] == ["index", "x", "y", "duration_ms", "group", "pupil"]
+    assert list(data.to_frame())[4:] == [
+        "index",
+        "x",
+        "y",
+        "duration_ms",
+        "onset_ms",
+        "group",
+        "pupil",
+    ]
     assert data.paths()[2].tolist() == [[30, 31], [100, 33]]
     assert data.paths(durations=True)[1].shape == (1, 3)
     assert "scanpaths=3" in repr(data)

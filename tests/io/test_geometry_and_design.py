@@ -133,7 +133,7 @@ def workbook(path, **sheets):
 def test_workbooks(tmp_path):
     path, header = tmp_path / "book.xlsx", ["subject", "x", "y"]
     workbook(path, ann=[["x", "y"], [1, 2]], bob=[["Title"], [], ["y", "x"], [3, 4]])
-    with pytest.warns(ScanpathWarning, match="'ann', 'bob' is taken for a subject"):
+    with pytest.warns(ScanpathWarning, match="is taken for a subject.*'ann', 'bob'"):
         frame = read(path).to_frame()
     assert frame[["subject", "x"]].to_numpy().tolist() == [["ann", 1], ["bob", 4]]
     book = workbook(

@@ -61,7 +61,7 @@ FORMS = {
 
 @pytest.mark.parametrize("content", FORMS.values(), ids=FORMS)
 def test_files_as_people_save_them(load, content):
-    assert load(content).to_frame().to_numpy().tolist() == [
+    assert load(content).to_frame().drop(columns="onset_ms").to_numpy().tolist() == [
         ["café", "007", "look", 0, 0, 10.5, 20.25, 200],
         ["café", "007", "look", 0, 1, 30.5, 40, 1250],
         ["café", "NA", "look", 0, 0, 50, 60.5, 300],
@@ -114,7 +114,7 @@ def test_faults_are_named(load, content, message):
         ({"encoding": "ascii"}, "not text in ascii"),
         ({"columns": {"pid": "subject"}}, "our names"),
         ({"columns": {"subject": "pid"}}, "no column 'pid'"),
-        ({"images": "absent"}, "images must be"),
+        ({"images": "absent"}, "images= must be"),
     ],
 )
 def test_bad_options(load, options, message):

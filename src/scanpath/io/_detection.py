@@ -68,9 +68,9 @@ def detect(times: Floats, points: Floats, groups: Indices, geometry: float) -> D
             velocity_threshold=DEGREES_PER_SECOND,
         ).frame
     first, last = (events[name].to_numpy().astype(np.intp) for name in ("onset", "offset"))
-    seen = ~np.isnan(points).any(axis=1)
+    seen = ~np.isnan(points.sum(axis=1))
     others = _saccades(times, groups, seen, first, last, step), _unseen(times, groups, seen, step)
-    joined = Others(*map(np.concatenate, zip(*others, strict=True)))
+    joined = Others._make(map(np.concatenate, zip(*others, strict=True)))
     return Detected(first, last, times[last] - times[first] + step, joined)
 
 
@@ -91,7 +91,7 @@ def _unseen(times: Floats, groups: Indices, seen: Flags, step: float) -> Others:
     changes = np.diff(groups) != 0
     edges = np.flatnonzero(seen | np.append(True, changes) | np.append(changes, True))
     before, after = edges[:-1], edges[1:]
-    delays = step * seen[before]
+    delays = np.where(seen[before], step, 0.0)
     durations = times[after] + step * ~seen[after] - times[before] - delays
     # Samples that are not in the file may be a saccade's, which someone filtered out.
     is_marked = (after - before > 1) | ~seen[before] | ~seen[after]

@@ -77,7 +77,7 @@ def read(
     eye : {"right", "left"}, optional
         The eye to use where both were tracked. By default the right.
     min_duration_ms : float, optional
-        Shorter fixations are left out.
+        Fixations shorter than this many milliseconds are left out.
     at_onset : {"keep", "cut", "drop"}, optional
         For a fixation that spans the image's onset. By default it is kept whole, as the imposed
         one; "cut" counts its duration from the onset.

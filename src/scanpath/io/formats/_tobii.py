@@ -90,7 +90,7 @@ def _presentations(table: Table, options: Options) -> None:
     table.keep(np.lexsort((table.numbers(Role.TIME), table.groups("subject", Role.RECORDING))))
     if "stimulus" in table.headers:
         names = np.where(
-            table.matches("stimulus", ""), *map(table.names, (_Column.TITLE, "stimulus"))
+            table.matches("stimulus", ""), table.names(_Column.TITLE), table.names("stimulus")
         )
         hidden = table.matches("stimulus", _CALIBRATION) | table.matches(
             _Column.TITLE, _CALIBRATION

@@ -47,6 +47,6 @@ def detect_events(record: Record, options: Options, log: Log) -> Record:
         after_gap=fixations.after_gap | after_gap,
         spans=np.zeros(len(found.rows), bool),
         extras=extras,
-        events=Events(*(column[rows >= 0] for column in events)),  # type: ignore[arg-type]
+        events=Events._make(column[rows >= 0] for column in events),
         are_samples=False,
     )

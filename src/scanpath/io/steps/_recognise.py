@@ -135,8 +135,8 @@ class _Finder:
         if deeper := [path for path in next(levels, []) if path.suffix.lower() in suffixes]:
             self.log.notes.append(
                 f"Files in subfolders are not read: "
-                f"{listing([path.relative_to(folder).as_posix() for path in deeper])}. To read them "
-                f"too, use a pattern such as '**/*{deeper[0].suffix}'."
+                f"{listing([path.relative_to(folder).as_posix() for path in deeper])}. To read "
+                f"them too, use a pattern such as '**/*{deeper[0].suffix}'."
             )
         return [source for sources in found.values() for source in sources]
 
@@ -145,7 +145,7 @@ def _check_distinct(path: Path, tables: dict[str, Table], log: Log) -> None:
     """Sheets may be participants or conditions, but not versions of the same data."""
     owners: dict[tuple[Any, ...], str] = {}
     for name, table in tables.items():
-        labels = zip(*map(table.names, (*KEYS, Role.RECORDING)), strict=True)
+        labels = zip(*map(table.names, KEYS), table.names(Role.RECORDING), strict=True)
         for key in set(labels) if "subject" in table else ():
             if owners.setdefault(key, name) != name:
                 raise InputError(
@@ -158,7 +158,7 @@ def _check_distinct(path: Path, tables: dict[str, Table], log: Log) -> None:
     if unnamed := [name for name, table in own.items() if "subject" not in table]:
         log.guess(
             "Each sheet is taken for a subject.",
-            f"If {listing(unnamed)} are versions of one table, choose one with "
+            f"If the sheets {listing(unnamed)} are versions of one table, choose one with "
             + Option("sheet")
             + ".",
         )
