@@ -29,4 +29,4 @@ def test_reading(race, table, entrant):
         "pandas.read_csv": lambda: len(pd.read_csv(table)),
     }
     row = "Reading 10 million fixations"
-    assert race(row, entrant, entrants[entrant], target=0.67, rounds=5) == 10**7
+    assert race(row, entrant, entrants[entrant], target=0.5, rounds=5) == 10**7

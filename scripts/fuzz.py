@@ -24,6 +24,7 @@ TESTS = Path(__file__).parents[1] / "tests"
 sys.path.append(str(TESTS / "io"))
 
 from exports import SAMPLES  # noqa: E402
+from test_time import ASC, SMI, TABLE, TOBII  # noqa: E402
 
 TOKENS = (
     b"", b"-1", b"0", b"1e308", b"-1e308", b"1e-320", b"nan", b"inf", b"9" * 30, b"0.5", b"1,5",
@@ -81,7 +82,9 @@ def plan(path: Path) -> None:
 
 def cases(parser: str, folder: Path) -> tuple[dict[str, bytes], Callable[..., object]]:
     """Sound files by name, and what opens them."""
-    texts = {name: text.encode() for name, text in (SAMPLES | {"tidy.csv": TIDY}).items()}
+    timed = {"timed.asc": ASC, "timed.tsv": TOBII, "timed.txt": SMI, "timed.csv": TABLE}
+    timed = {name: text.replace("|", "\t") for name, text in timed.items()}
+    texts = {name: text.encode() for name, text in (SAMPLES | timed | {"tidy.csv": TIDY}).items()}
 
     def read(path: Path, rng: random.Random) -> object:
         return sp.read(path.parent if path.stem == "study" else path, **rng.choice(OPTIONS))

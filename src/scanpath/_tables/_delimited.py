@@ -136,11 +136,12 @@ class Delimited(NamedTuple):
         options: dict[str, Any] = {"na_values": dict.fromkeys(numeric, MISSING)}
         if _OLD_PANDAS and re.search(r"[\d.]{17}|\de-", self.file.head):
             options["float_precision"] = "round_trip"
-        types: dict[int, Any] = dict.fromkeys(numeric, "float64")
+        # Not "category", which would turn 007 into 7.
+        has_arrow = getattr(pd.Series([""]).dtype, "storage", None) == "pyarrow"
+        text = "large_string[pyarrow]" if has_arrow else "object"
+        types = {i: "float64" if i in numeric else text for i in range(n_cells)}
         with self._body() as stream:
-            cells = self._parse(stream, n_cells, types, **options)
-        # Not while parsing, which would turn 007 into 7.
-        return cells.astype({i: "category" for i in cells if i not in numeric})
+            return self._parse(stream, n_cells, types, **options)
 
     def _run_ends(self, ours: Mapping[int, Name], n_cells: int) -> pd.DataFrame:
         """The first and last of each run of like rows, read a part at a time."""
@@ -150,7 +151,7 @@ class Delimited(NamedTuple):
         parts = [pd.DataFrame(columns=used, dtype=object)]
         with self._body() as stream:
             options = {"chunksize": _CELLS_AT_A_TIME // n_cells, "na_filter": False}
-            for part in self._parse(stream, n_cells, {}, usecols=used, **options):
+            for part in self._parse(stream, n_cells, object, usecols=used, **options):
                 texts, ends = part[steady].to_numpy(), np.ones(len(part) + 1, bool)
                 ends[1:-1] = (texts[1:] != texts[:-1]).any(axis=1)
                 for i in (i for i in ours if ours[i] in layout.averaged):
@@ -171,16 +172,17 @@ class Delimited(NamedTuple):
                     return False
         return True
 
-    def _parse(self, source: Any, n_cells: int, types: dict[int, Any], **options: Any) -> Any:
+    def _parse(self, source: Any, n_cells: int, types: Any, **options: Any) -> Any:
         return pd.read_csv(
             source,
             sep=self.delimiter,
             header=None,
             names=range(n_cells),
-            dtype=dict.fromkeys(range(n_cells), "object") | types,
+            dtype=types,
             index_col=False,
             keep_default_na=False,
-            skipinitialspace=True,
+            # This halves pandas' speed, and other leading spaces are stripped later.
+            skipinitialspace=self.delimiter == " " or self.file.may_hold(' "'),
             skip_blank_lines=False,  # keeps rows in step with `_records`
             **options,
         )

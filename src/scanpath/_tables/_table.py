@@ -75,7 +75,7 @@ class Table:
         self._drop_rows(order, lambda name, cells: is_blank(cells))
         # Files that were joined end to end repeat their header.
         order = [name for name in order if name in ours.values()]
-        if order and self._cells[order[0]].dtype.kind == "O":
+        if order and self.is_text(order[0]):
             self._drop_rows(order, lambda name, cells: _spells(cells, self.headers[name]))
 
     @classmethod
@@ -138,7 +138,7 @@ class Table:
         return self._rows.to_numpy(np.intp)
 
     def is_text(self, name: Name) -> bool:
-        return self._cells[name].dtype.kind == "O"
+        return self._cells[name].dtype.kind in "OU"
 
     def is_numeric(self, name: Name) -> bool:
         try:
@@ -226,7 +226,7 @@ class Table:
         if not names:
             return
         found = np.flatnonzero(test(names[0], self._cells[names[0]]))
-        for name in names[1:]:
+        for name in names[1:] if len(found) else ():
             found = found[test(name, self._cells[name].iloc[found])]
         if len(found):
             self.keep(np.delete(np.arange(len(self)), found))
@@ -251,7 +251,7 @@ class Table:
         if self._delimiter:
             texts = [restore(text) for text in texts]
         merged, distinct = pd.factorize(np.array(texts, dtype=object))
-        return merged[codes], distinct.tolist()
+        return codes if len(distinct) == len(texts) else merged[codes], distinct.tolist()
 
     @cached_property
     def _decimal(self) -> str | None:
@@ -267,8 +267,10 @@ class Table:
 
 def _spells(cells: pd.Series, header: str) -> Flags:
     """Mark the cells that repeat a header, perhaps as the first of a file."""
-    repeats = cells.map(lambda cell: str(cell).strip(' "\N{BOM}') == header, na_action=None)
-    return repeats.to_numpy(bool)
+    codes, values = pd.factorize(
+        cells.astype(str) if cells.dtype == object else cells, use_na_sentinel=False
+    )
+    return np.array([str(value).strip(' "\N{BOM}') == header for value in values], bool)[codes]
 
 
 def _thousands(values: Floats) -> Flags:
@@ -298,11 +300,11 @@ def positive_means(cells: "pd.Series | pd.Categorical[str]", groups: NDArray[Any
 def is_blank(cells: pd.Series) -> Flags:
     """Mark the cells that are missing or hold only spaces."""
     blank = cells.isna().to_numpy()
-    if cells.dtype.kind != "O" or not len(cells):
+    if cells.dtype.kind not in "OU" or not len(cells):
         return blank
-    if isinstance(cells.dtype, pd.CategoricalDtype):
-        if len(cells) < len(cells.cat.categories):
-            return is_blank(cells.astype(object))
-        spaces = np.append(is_blank(cells.cat.categories.to_series()), True)
-        return spaces[cells.cat.codes.to_numpy()] if spaces[:-1].any() else blank
-    return blank | np.array([isinstance(c, str) and not c.strip() for c in cells.tolist()], bool)
+    try:
+        codes, values = pd.factorize(cells, use_na_sentinel=False)
+    except TypeError:  # cells that hold lists
+        codes, values = np.arange(len(cells)), pd.Index(cells)
+    spaces = [isinstance(value, str) and not value.strip() for value in values.tolist()]
+    return blank | np.array(spaces, bool)[codes]

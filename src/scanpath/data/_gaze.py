@@ -479,7 +479,7 @@ class GazeData:
 
         Parameters
         ----------
-        **conditions
+        **conditions : object or list
             `split`, `stimulus`, `subject`, `task` or another column of `scanpaths`, each with
             one value or a list. Values are compared as text, and None sets no condition.
 

@@ -101,7 +101,7 @@ def _columns(record: Record, rows: Indices, starts: Indices, lengths: Indices) -
         after_gap[_skips(index, starts, lengths)] = True
     measures = {"x": record.x, "y": record.y, "duration_ms": record.duration_ms}
     extras = {str(name): cells.to_numpy() for name, cells in record.extras.items()}
-    columns = {n: c[rows] for n, c in (measures | {ONSET: record.onset_ms} | extras).items()}
+    columns = {n: c.take(rows) for n, c in (measures | {ONSET: record.onset_ms} | extras).items()}
     return Ragged(lengths, {"index": index, **columns, GAP: after_gap})
 
 
