@@ -147,7 +147,7 @@ def _fixation_times(source: Source, export: Export, options: Options, log: Log) 
     if export.others is not None and len(export.others):
         events, after_loss = attach_events(table, export.others, clock and clock.column, unit)
         after_gap[after_loss] = True
-    onsets = np.full(len(table), np.nan)
+    onsets: Floats = np.broadcast_to(np.nan, len(table))
     if clock:
         onsets, events = clock.onsets(table, events)
 
