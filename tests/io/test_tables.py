@@ -4,7 +4,7 @@ import pytest
 
 from scanpath import InputError, ScanpathWarning, read
 from scanpath._tables import _delimited
-from scanpath.io import _scanpaths
+from scanpath.io.steps import _order
 
 CLEAN = """stimulus,subject,task,index,x,y,duration_ms
 café,007,look,0,10.5,20.25,200
@@ -61,7 +61,7 @@ FORMS = {
 
 @pytest.mark.parametrize("content", FORMS.values(), ids=FORMS)
 def test_files_as_people_save_them(load, content):
-    assert load(content).to_frame().to_numpy().tolist() == [
+    assert load(content).to_frame().drop(columns="onset_ms").to_numpy().tolist() == [
         ["café", "007", "look", 0, 0, 10.5, 20.25, 200],
         ["café", "007", "look", 0, 1, 30.5, 40, 1250],
         ["café", "NA", "look", 0, 0, 50, 60.5, 300],
@@ -114,7 +114,7 @@ def test_faults_are_named(load, content, message):
         ({"encoding": "ascii"}, "not text in ascii"),
         ({"columns": {"pid": "subject"}}, "our names"),
         ({"columns": {"subject": "pid"}}, "no column 'pid'"),
-        ({"images": "absent"}, "images must be"),
+        ({"images": "absent"}, "images= must be"),
     ],
 )
 def test_bad_options(load, options, message):
@@ -129,7 +129,7 @@ def test_bad_source(source):
 
 
 def test_limits(load, monkeypatch):
-    monkeypatch.setattr(_scanpaths, "MAX_SCANPATH", 1)
+    monkeypatch.setattr(_order, "MAX_SCANPATH", 1)
     with pytest.raises(InputError, match="at most 1 fixations; got 2"):
         load(CLEAN)
     monkeypatch.setattr(_delimited, "MAX_BYTES", 10)
