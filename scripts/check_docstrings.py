@@ -52,7 +52,8 @@ def public(packages: list[str]) -> Iterator[tuple[str, Any]]:
 
 def is_ours(member: Any) -> bool:
     function = getattr(member, "fget", None) or getattr(member, "func", member)
-    return str(getattr(function, "__module__", "")).startswith("scanpath.")
+    module = str(getattr(function, "__module__", ""))
+    return module.startswith("scanpath.") and module != "scanpath._ragged"  # a private base class
 
 
 def faults(name: str, thing: Any) -> Iterator[str]:

@@ -284,3 +284,15 @@ def test_the_face_studies(real_data, name, by):
         for seed in range(3)
     }  # fmt: skip
     assert len(verdicts) == 1
+
+
+def test_trials_without_any_position_count_as_lost():
+    frame = simulated_groups((4, 4), n_stimuli=3).to_frame()
+    lost = (frame["task"] == "b") & (
+        (frame["stimulus"] == "1") | (frame["subject"] == "simulated-8")
+    )
+    loss = sp.decode(read(frame.assign(x=frame["x"].mask(lost)))).loss
+    whole = sp.decode(read(frame)).loss
+    assert loss["n_lost_trials"].tolist() == [0, 6]
+    assert (loss["n_fixations"] + loss["n_lost"]).equals(whole["n_fixations"] + whole["n_lost"])
+    assert loss["share_lost"][1] == pytest.approx(2 * lost.mean(), abs=0.03)

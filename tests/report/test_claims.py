@@ -171,3 +171,11 @@ def test_groups_named_after_observers_cannot_be_hidden():
     analysis = sp.analyze(read(frame.assign(task=frame["subject"] + " reads")))
     with pytest.raises(sp.InputError, match="Cannot hide the names: task 'simulated-1 reads'"):
         sp.report.to_html(analysis, anonymize=True)
+
+
+def test_a_guess_that_quotes_the_file_is_hidden(tmp_path):
+    frame = simulated_groups((2, 2), n_stimuli=1).to_frame()
+    frame.assign(nurse="Müller").to_csv(tmp_path / "okafor.csv", index=False, encoding="cp1252")
+    analysis = sp.analyze(read(tmp_path / "okafor.csv"))
+    assert len(set(re.findall("okafor|Müller", sp.report.to_html(analysis)))) == 2
+    assert not re.search("okafor|Müller", sp.report.to_html(analysis, anonymize=True))

@@ -47,7 +47,7 @@ class Analysis:
     clustering : Clustering or None
     aoi_table, transition_table : DataFrame
     loss : DataFrame
-        Per group: n_observers, n_scanpaths, n_fixations, n_lost, share_lost.
+        Per group: n_observers, n_scanpaths, n_fixations, n_lost, share_lost, n_lost_trials.
     skipped : dict
         The reason, by the part's name.
     notes : list of str

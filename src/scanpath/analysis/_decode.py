@@ -37,7 +37,7 @@ class Decoding:
         The columns of `data.scanpaths`, with `predicted` and its `probability`.
     n_folds : int
     loss : DataFrame
-        Per class: n_observers, n_scanpaths, n_fixations, n_lost, share_lost.
+        Per class: n_observers, n_scanpaths, n_fixations, n_lost, share_lost, n_lost_trials.
     unequal_loss : bool
         If True, the classifier did without whatever lost fixations change, such as the length.
     """

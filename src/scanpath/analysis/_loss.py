@@ -7,6 +7,7 @@ from collections.abc import Iterable
 import numpy as np
 import pandas as pd
 
+from .._checks import as_text
 from .._ragged import Ragged, ragged_range
 from .._types import Flags, Floats, Indices
 from ..data import Design, with_columns
@@ -34,13 +35,18 @@ class Loss:
         design, data = self._design, self._design.data
         levels, n = data.codes(design.by), len(design.levels)
         kept = np.bincount(design.level, design.lengths, n).astype(np.intp)
-        lost = np.bincount(levels, self._n_lost, n).astype(np.intp)
+        # A trial without any position has no scanpath, but its rows were lost all the same.
+        trials = data.lost_trials.reindex(columns=[design.by, "n_rows"])
+        owners = trials[design.by].map(as_text)
+        empty = [trials["n_rows"][owners == as_text(level)] for level in design.levels]
+        lost = np.bincount(levels, self._n_lost, n).astype(np.intp) + [t.sum() for t in empty]
         columns = {
             "n_observers": data.scanpaths.groupby(levels)["subject"].nunique().to_numpy(),
             "n_scanpaths": np.bincount(levels, minlength=n),
             "n_fixations": kept,
             "n_lost": lost,
             "share_lost": lost / np.maximum(kept + lost, 1),
+            "n_lost_trials": [len(t) for t in empty],
         }
         return with_columns(pd.DataFrame({design.by: design.levels}), columns)
 

@@ -20,6 +20,9 @@ class Names:
     def label(self, column: str, value: str) -> str:
         return value
 
+    def guesses(self, guesses: list[str]) -> list[str]:
+        return guesses
+
     def table(self, table: pd.DataFrame) -> pd.DataFrame:
         return table
 
@@ -91,6 +94,9 @@ class _Codes(Names):
 
     def label(self, column: str, value: str) -> str:
         return (self._codes if column == "subject" else self._values).get(value, value)
+
+    def guesses(self, guesses: list[str]) -> list[str]:
+        return []  # they quote file names and cells, which can name anyone
 
     def table(self, table: pd.DataFrame) -> pd.DataFrame:
         if "subject" in table:

@@ -52,6 +52,7 @@ TABLES = {
 
 def analysis_page(analysis: Analysis, title: str, names: Names, run: Execution) -> str:
     summary, agreement = analysis.data.summary(), analysis.agreement
+    summary["guesses"] = names.guesses(summary["guesses"])
     models = list({key[0]: model for key, model in analysis.group_aois.items()}.values())
     return _render(
         "analysis.html",

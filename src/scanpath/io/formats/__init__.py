@@ -1,22 +1,12 @@
-"""The formats that `read` recognises. To add one, describe it in a file here and list it below."""
+"""The formats that `read` recognises."""
 
-from . import _asc, _datasets, _eyelink, _fractions, _pymovements, _smi, _tobii
-from ._format import Export, File, Format, is_unshown, name_unshown
+# Importing a file registers its formats. They are tried in this order.
+from . import _eyelink, _tobii, _smi, _fractions, _datasets, _pymovements, _asc  # noqa: F401, I001
+from ._format import REGISTERED, Export, File, Format, is_unshown, name_unshown
 from ._pymovements import pymovements_frame
 from ._tidy import TIDY
 
-# In the order in which they are tried. Any table that is none of the others is the user's own.
-FORMATS = (
-    _eyelink.DATA_VIEWER,
-    _eyelink.EDF,
-    *_tobii.FORMATS,
-    *_smi.FORMATS,
-    *_fractions.FORMATS,
-    *_datasets.FORMATS,
-    _pymovements.EVENTS,
-    _asc.ASC,
-    TIDY,
-)
+FORMATS = (*REGISTERED, TIDY)  # any table that is none of the others is the user's own
 
 __all__ = [
     "FORMATS",

@@ -14,7 +14,17 @@ from ...data import BLINK, EVENTS, ONSET, SACCADE
 from .._columns import Display, Role
 from .._detection import detect, rough_pixels_per_degree
 from .._options import Options
-from ._format import Export, File, Format, Parser, on_displays, split_events, table_of, vendor
+from ._format import (
+    Export,
+    File,
+    Format,
+    Parser,
+    on_displays,
+    register,
+    split_events,
+    table_of,
+    vendor,
+)
 
 _TOGETHER_MS = 50  # images that load within this time make one display
 _NUMBER = r"-?\d{1,9}(?:\.\d*)?"
@@ -357,3 +367,4 @@ ASC = Format(
     parser=Parser(_is_asc, _read_asc, (".asc",)),
     trials_differ=True,
 )
+register(ASC)

@@ -11,7 +11,17 @@ from ..._tables import Delimited, Header, Table, by_group
 from ...data import BLINK, ONSET, SACCADE
 from .._columns import Display, Role
 from .._options import Options
-from ._format import Export, File, Format, Parser, best_rows, split_events, table_of, vendor
+from ._format import (
+    Export,
+    File,
+    Format,
+    Parser,
+    best_rows,
+    register,
+    split_events,
+    table_of,
+    vendor,
+)
 
 EMHMM = Format(
     vendor(
@@ -141,4 +151,4 @@ VOC = Format(
     placement="fit",
 )
 
-FORMATS = (EMHMM, MULTIMATCH, COCO, VOC)
+register(EMHMM, MULTIMATCH, COCO, VOC)

@@ -5,7 +5,7 @@ from ..._tables import Table
 from ...data import ONSET
 from .._columns import Role
 from .._options import Options
-from ._format import Export, File, Format, Parser, vendor
+from ._format import Export, File, Format, Parser, register, vendor
 
 
 def _report(table: Table, options: Options) -> Export:
@@ -43,3 +43,4 @@ EDF = Format(
     vendor("EyeLink EDF", {}),
     parser=Parser(lambda file: file.start.startswith(b"SR_RESEARCH"), _refuse_edf, is_binary=True),
 )
+register(DATA_VIEWER, EDF)

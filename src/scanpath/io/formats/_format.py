@@ -104,6 +104,14 @@ class Format(NamedTuple):
     file_suffix: str = ""
 
 
+REGISTERED: list[Format] = []
+
+
+def register(*formats: Format) -> None:
+    """Make `read` try these formats, after those that were registered before."""
+    REGISTERED.extend(formats)
+
+
 # What people call the columns that they add when they join or retype exports.
 _ADDED: dict[Any, tuple[str, ...]] = {
     "subject": ("subject", "participant", "subject id", "participant id", "subj", "observer"),

@@ -12,7 +12,7 @@ from ..._tables import Table, by_group
 from ...data import ONSET
 from .._columns import Role
 from .._options import Options
-from ._format import Export, Format, best_rows, mean_pupil, vendor
+from ._format import Export, Format, best_rows, mean_pupil, register, vendor
 
 _TRUE = r"true|1(\.0*)?|wahr|vrai|verdadero|vero|waar"  # as spreadsheets translate it
 _SURFACE_FILE = r"fixations_on_surface_(.*)"
@@ -101,7 +101,7 @@ _CORE: dict[Any, str] = {
     "x": "norm_pos_x",
     "y": "norm_pos_y",
 }
-FORMATS = (
+register(
     _GAZEPOINT,
     Format(
         vendor(

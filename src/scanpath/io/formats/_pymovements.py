@@ -10,7 +10,7 @@ from ..._errors import InputError
 from ..._tables import Table, as_frame
 from .._columns import Role
 from .._options import Options
-from ._format import Export, Format, split_events, vendor
+from ._format import Export, Format, register, split_events, vendor
 
 
 def _prepare(table: Table, options: Options) -> Export:
@@ -40,6 +40,7 @@ EVENTS = Format(
     _prepare,
     trials_differ=True,
 )
+register(EVENTS)
 
 
 def pymovements_frame(source: Any) -> pd.DataFrame:

@@ -9,7 +9,7 @@ from ...data import BLINK, ONSET, SACCADE
 from .._columns import Role
 from .._options import Options
 from .._stimuli import IMAGE_NAME
-from ._format import Export, Format, on_displays, split_events, vendor
+from ._format import Export, Format, on_displays, register, split_events, vendor
 
 _MEDIA = rf"{IMAGE_NAME}|.+\.(rtf|pdf|html?|avi|wmv|mp4|mpe?g|mov)"
 _Column = Enum("_Column", "END")
@@ -68,7 +68,7 @@ def _table(table: Table, options: Options) -> Export:
     return Export(table, split_events(table, Role.KIND, "fixation|visual intake", _KINDS))
 
 
-FORMATS = (
+register(
     Format(
         vendor(
             "SMI BeGaze events",

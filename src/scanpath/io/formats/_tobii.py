@@ -20,6 +20,7 @@ from ._format import (
     mean_pupil,
     name_unshown,
     note_screen,
+    register,
     vendor,
 )
 
@@ -220,7 +221,7 @@ def _point(kind: str, unit: str = "") -> dict[str, str]:
     return {axis: f"{kind} point {axis.upper()}{unit}" for axis in "xy"}
 
 
-FORMATS = (
+register(
     Format(
         vendor(
             "Tobii Pro Lab, from glasses",
