@@ -12,6 +12,7 @@ from concurrent.futures import ThreadPoolExecutor
 from types import SimpleNamespace
 
 import numpy as np
+import pandas as pd
 import pytest
 from numpy.testing import assert_allclose, assert_equal
 from sklearn.base import clone
@@ -34,6 +35,13 @@ def pomdp(x):
     return sp.planning.POMDP([moves, moves[::-1]], [moves] * 2, x[:12, :2], discount=0.9)
 
 
+def study(x):
+    subject, trial = np.indices((12, 3, 6)).reshape(3, -1)[:2]
+    columns = {"subject": subject, "trial": trial, "task": subject % 2}
+    frame = pd.DataFrame(columns | dict(zip("xy", x[:108, :4].reshape(-1, 2).T, strict=True)))
+    return sp.read(frame, units="fractions", image_size=(300, 300), pixels_per_degree=10)
+
+
 ACTIONS = np.indices((9, 9)).reshape(2, -1).T - 4
 # Each kernel, as a function of a square array of positive numbers and of `n_jobs`.
 KERNELS = {
@@ -52,6 +60,8 @@ KERNELS = {
     "gaze": lambda x, n: (
         sp.load_model("default").predict(x, pixels_per_degree=8).log_likelihood(30 * x[:5, :2])
     ),
+    "lattice": lambda x, n: sp.compare(study(x), n_permutations=99, n_jobs=n).table["effect"],
+    "strategies": lambda x, n: sp.analysis.cluster_observers(study(x), n_jobs=n).stability,
     "mdp": lambda x, n: sp.planning.solve(pomdp(x), method="qmdp", n_jobs=n).vectors,
     "pomdp": lambda x, n: sp.planning.solve(pomdp(x), horizon=3).lower,
 }

@@ -85,6 +85,8 @@ def test_the_authors_file_gives_the_known_study(serve, tmp_path, real_data):
     found = sp.datasets.load_osie(tmp_path / "cache", images=False, url=serve())
     known = sp.read(real_data / "osie")
     expected = known.select(stimulus=list(found.stimuli)).to_frame()
-    assert found.to_frame()[expected.columns].to_numpy().tolist() == expected.to_numpy().tolist()
+    np.testing.assert_equal(
+        found.to_frame()[expected.columns].to_numpy().tolist(), expected.to_numpy().tolist()
+    )
     for split, names in ("test", _osie._TEST), ("validation", _osie._VALIDATION):
         assert [f"{name}.jpg" for name in names.split()] == list(known.select(split=split).stimuli)

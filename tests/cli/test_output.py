@@ -42,7 +42,7 @@ def refused(do, monkeypatch):
         before = contents()
         with monkeypatch.context() as patch:
             for work in (
-                "io._read.find_sources",
+                "io.steps.recognise",
                 "models._load.read_model",
                 "behavior.BehaviorLearner.fit",
             ):
