@@ -60,7 +60,7 @@ KERNELS = {
     "gaze": lambda x, n: (
         sp.load_model("default").predict(x, pixels_per_degree=8).log_likelihood(30 * x[:5, :2])
     ),
-    "lattice": lambda x, n: sp.compare(study(x), n_permutations=99, n_jobs=n).table["effect"],
+    "lattice": lambda x, n: sp.compare(study(x), n_permutations=99, n_jobs=n)["effect"].values,
     "strategies": lambda x, n: sp.analysis.cluster_observers(study(x), n_jobs=n).stability,
     "mdp": lambda x, n: sp.planning.solve(pomdp(x), method="qmdp", n_jobs=n).vectors,
     "pomdp": lambda x, n: sp.planning.solve(pomdp(x), horizon=3).lower,
