@@ -35,10 +35,10 @@ def pomdp(x):
     return sp.planning.POMDP([moves, moves[::-1]], [moves] * 2, x[:12, :2], discount=0.9)
 
 
-def study(x):
-    subject, trial = np.indices((12, 3, 6)).reshape(3, -1)[:2]
+def study(x, n_trials):
+    subject, trial = np.indices((12, n_trials, 6)).reshape(3, -1)[:2]
     columns = {"subject": subject, "trial": trial, "task": subject % 2}
-    frame = pd.DataFrame(columns | dict(zip("xy", x[:108, :4].reshape(-1, 2).T, strict=True)))
+    frame = pd.DataFrame(columns | dict(zip("xy", x.reshape(-1, 2)[: len(trial)].T, strict=True)))
     return sp.read(frame, units="fractions", image_size=(300, 300), pixels_per_degree=10)
 
 
@@ -60,8 +60,8 @@ KERNELS = {
     "gaze": lambda x, n: (
         sp.load_model("default").predict(x, pixels_per_degree=8).log_likelihood(30 * x[:5, :2])
     ),
-    "lattice": lambda x, n: sp.compare(study(x), n_permutations=99, n_jobs=n)["effect"].values,
-    "strategies": lambda x, n: sp.analysis.cluster_observers(study(x), n_jobs=n).stability,
+    "lattice": lambda x, n: sp.compare(study(x, 50), n_permutations=99, n_jobs=n)["effect"].values,
+    "strategies": lambda x, n: sp.analysis.cluster_observers(study(x, 3), n_jobs=n).stability,
     "mdp": lambda x, n: sp.planning.solve(pomdp(x), method="qmdp", n_jobs=n).vectors,
     "pomdp": lambda x, n: sp.planning.solve(pomdp(x), horizon=3).lower,
 }
