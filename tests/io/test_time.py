@@ -198,3 +198,10 @@ def test_the_stored_study_with_time():
     assert data.sequences().lengths.tolist() == [3, 1]
     assert data.lost_trials[["subject", "n_rows"]].to_numpy().tolist() == [["008", 1]]
     assert data.reading.guesses[0] == "Column 'duration' is read as milliseconds."
+
+
+def test_a_tobii_export_that_begins_in_mid_fixation(real_data):
+    data = read(real_data / "exports/tobii-prolab-decimal-comma")
+    first = data.to_frame().iloc[0]
+    assert (first.onset_ms, first.duration_ms) == (-666, 916)  # the next saccade begins at 250
+    assert data.window(0, 500).to_frame().duration_ms.tolist()[:3] == [250, 117, 33]

@@ -52,7 +52,9 @@ def test_it_is_exported_trained_opened_and_evaluated(
 def test_what_cannot_be_saved_is_refused(squares, tmp_path):
     model = Rows().fit(squares)
     model.heights_ = np.zeros(3)
-    with pytest.raises(sp.InputError, match=r"heights_ must have shape \(2,\)"):
+    with pytest.raises(
+        sp.InputError, match=r"heights_, with a row per task, must have shape \(2,\)"
+    ):
         model.save(tmp_path / "model.npz")
 
 

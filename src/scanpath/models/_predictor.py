@@ -76,7 +76,7 @@ class Predictor(BaseEstimator, ABC):
       `progress`. All have defaults, and are numbers, text or None.
 
     Put it in a file in `scanpath/models/`, and import it in that folder's `__init__.py`, as in
-    `from ._mine import Mine as Mine`. It is then exported, `load_model` opens its files, and
+    `from ._mine import Mine as Mine`. It is then in `sp.models`, `load_model` opens its files, and
     `scanpath train` and `scanpath evaluate` take its kind for `--model`.
 
     Examples
@@ -340,7 +340,9 @@ def _learned(named: Mapping[str, Any], n_tasks: int) -> Arrays:
         if re.fullmatch(r"[a-zA-Z]\w*_", name) and name not in ("tasks_", "training_images_")
     }
     return {
-        name: check_array(name, array, (n_tasks, *array.shape[1:]), array.dtype)
+        name: check_array(
+            f"{name}, with a row per task,", array, (n_tasks, *array.shape[1:]), array.dtype
+        )
         for name, array in arrays.items()
     }
 

@@ -84,7 +84,7 @@ class Format(NamedTuple):
     units, origin, placement, first_fixation
         Defaults for the arguments of `read`.
     duration_unit : float or None
-        In milliseconds.
+        The milliseconds in one unit of duration: 1000 for seconds.
     trials_differ : bool
         Whether trials may show different stimuli although no column names them.
     file_suffix : str

@@ -31,6 +31,7 @@ _PER_SAMPLE = (
     "event|key|studio|external|segment|scene|stimuli|webgroup|micro|absolute|relative|data|"
     "descriptor|number|mapped|irmarker|gyro|accel|head|assisted|manually|galvanic|ungrouped|strict"
 )
+_SLOWEST_STEP_MS = 40
 _Column = Enum("_Column", "TITLE EVENT SENSOR RESOLUTION LEFT_PUPIL RIGHT_PUPIL RUN FIXATION UNTIL")
 _PUPILS = _Column.LEFT_PUPIL, _Column.RIGHT_PUPIL
 _SAMPLES = {
@@ -152,6 +153,8 @@ def _in_ms(others: Table, unit: float, duration_unit: float) -> Table:
 def _fixations(table: Table, options: Options) -> Export:
     _presentations(table, options)
     others = _others(table)
+    is_last = np.diff(table.groups("subject", Role.RECORDING), append=-1) != 0
+    table[_Column.UNTIL] = np.where(is_last, np.nan, np.roll(table.numbers(Role.TIME), -1))
     if Role.KIND in table.headers:
         table.keep(table.matches(Role.KIND, "fixation"))
     else:  # Studio numbers only fixations, but Pro Lab numbers every kind of event
@@ -167,6 +170,9 @@ def _fixations(table: Table, options: Options) -> Export:
         events = np.cumsum(steps != 0)
     times, runs = table.numbers(Role.TIME), table.numbers(_Column.RUN)
     table[ONSET] = table.numbers(ONSET) - (times - by_group(times, events, "min"))
+    ends = table.numbers(_Column.UNTIL)
+    extents = by_group(ends, events, "max") - by_group(times, events, "min")
+    table[_Column.UNTIL] = np.where(by_group(np.isnan(ends), events, "max"), np.nan, extents)
     table[Role.SPANS] = runs > by_group(runs, events, "min")
     table[_Column.FIXATION] = events
     table[Role.PUPIL] = mean_pupil(table, _PUPILS, events, options.eye)
@@ -178,7 +184,9 @@ def _fixations(table: Table, options: Options) -> Export:
     )
     table.keep(np.argsort(table.numbers(_Column.RUN), kind="stable"))
     unit, duration_unit = _time_unit(table), time_unit(table.headers.get("duration_ms", "")) or 1
-    table[ONSET] = table.numbers(ONSET) * unit
+    # An export can begin in mid-fixation, and still states the whole duration.
+    unseen = table.numbers("duration_ms") * duration_unit - table.numbers(_Column.UNTIL) * unit
+    table[ONSET] = table.numbers(ONSET) * unit - np.where(unseen > _SLOWEST_STEP_MS, unseen, 0)
     return Export(table, _in_ms(others, unit, duration_unit))
 
 
