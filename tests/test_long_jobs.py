@@ -198,6 +198,7 @@ def command(*arguments):
     assert stop.value.code == 0
 
 
+@pytest.mark.slow
 def test_a_killed_training_run_resumes(train, tmp_path):
     sp.io.write_study(train, tmp_path / "study")
     arguments = ["train", tmp_path / "study", "-q", "--init", "none", "-o"]
@@ -238,6 +239,7 @@ def cluster(tmp_path):
             process.wait()
 
 
+@pytest.mark.slow
 def test_a_cluster_gives_the_same_results_and_survives_a_worker(
     cluster, squares, train, expected, tmp_path
 ):

@@ -70,6 +70,7 @@ def placeholders():
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+@pytest.mark.slow
 def test_examples_run(page, files, tmp_path, monkeypatch):
     matplotlib.use("agg")
     monkeypatch.chdir(shutil.copytree(files, tmp_path / "here"))

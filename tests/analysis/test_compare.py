@@ -87,6 +87,7 @@ def test_no_difference_is_rarely_significant(sizes, within):
 
 
 @DESIGNS
+@pytest.mark.slow
 def test_intervals_cover_the_true_effect(within):
     def study(n, seed):
         data = simulated_groups(
@@ -143,6 +144,7 @@ def test_a_counterbalanced_design():
 
 
 @pytest.mark.parametrize("labels", ["rare", "by-image", "lists"])
+@pytest.mark.slow
 def test_labels_that_vary_by_trial_are_tested_validly(labels):
     def p_value(seed):
         rng = np.random.default_rng(seed)

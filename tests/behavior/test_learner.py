@@ -314,6 +314,7 @@ def test_command_line(rng, tmp_path, capsys):
     assert (status, "is damaged, or is not a video" in message) == (2, True)
 
 
+@pytest.mark.slow
 def test_card_matching():
     result = card_matching.run(seed=1, n_games=200, n_test_games=40)
     assert result["behaviors"].shape == (3, 3)
@@ -326,6 +327,7 @@ def test_scanpaths_as_clips():
     assert (share > 0.85, n_strategies) == (True, 2)
 
 
+@pytest.mark.slow
 def test_robot_control(real_data):
     gestures = robot_control.load(real_data / "gestures", robot_control.SWIPES)
     right = dict(zip(gestures, "abcd", strict=True))

@@ -186,6 +186,7 @@ def test_an_option_may_repeat_its_value(run, study):
     assert json.loads(run("info", study, *options).out)["n_subjects"] == 2
 
 
+@pytest.mark.slow
 def test_demo(run):
     printed = run("demo", "--json")
     result = json.loads(printed.out)

@@ -147,6 +147,7 @@ def test_a_local_backbone(squares, stimulus, tmp_path):
 
 
 @pytest.mark.parametrize(("name", "bits"), [("default", 2.6), ("deep", 3.2)])
+@pytest.mark.slow
 def test_the_shipped_models_on_osie(real_data, name, bits):
     if name == "deep":
         pytest.importorskip("transformers", reason="needs the deep extra")

@@ -183,6 +183,7 @@ def test_cheng_equals_enumeration(real_data):
     assert_allclose([policy.lower, policy.upper], exact(dense(model), model.start, 5), atol=1e-7)
 
 
+@pytest.mark.slow
 def test_handwashing_beats_the_simple_policies(real_data):
     runs = handwashing.compare(read_pomdp(real_data / "pomdp" / "handwashing.pomdp"), 1, 3000)
     for name in "never prompting", "always prompting", "MDP approximation":
