@@ -6,6 +6,7 @@ import secrets
 import shutil
 import tempfile
 from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, TypeVar
@@ -47,6 +48,7 @@ class Execution:
     resumable: bool = False
     _root: Path = Path()
     _used: set[Path] = field(default_factory=set)
+    _pool: ThreadPoolExecutor | None = None
 
     def threads(self, most: float = MAX_THREADS) -> int:
         """How many threads to give a kernel whose work can keep `most` of them busy."""
@@ -82,11 +84,17 @@ class Execution:
             elif n_threads == 1:
                 results = (function(item) for item in interruptible(items))
             else:
-                results = over_threads(function, items, n_threads)
+                results = over_threads(function, items, n_threads, self._pool)
             with contextlib.closing(results):
                 for result in results:
                     advance(1)
                     yield result
+
+    @contextlib.contextmanager
+    def keeping_threads(self, most: int) -> Iterator["Execution"]:
+        """For many short maps, which would otherwise each start threads of their own."""
+        with serial_blas, ThreadPoolExecutor(self.threads(most)) as pool:
+            yield replace(self, _pool=pool)
 
     def store(
         self, function: Callable[[Any], Result], items: Sequence[Any], step: str

@@ -90,11 +90,14 @@ def on_cluster(n_jobs: int | None) -> bool:
 
 
 def over_threads(
-    function: Callable[[Item], Result], items: Sequence[Item], n_threads: int
+    function: Callable[[Item], Result],
+    items: Sequence[Item],
+    n_threads: int,
+    lent: ThreadPoolExecutor | None,
 ) -> Generator[Result, None, None]:
     """No item is still running once this ends: a thread in OpenCV would abort Python's exit."""
     abandoned, waiting = threading.Event(), deque[Future[Result]]()
-    pool = ThreadPoolExecutor(n_threads, initializer=_abandoned.set, initargs=(abandoned,))
+    pool = lent or ThreadPoolExecutor(n_threads, initializer=_abandoned.set, initargs=(abandoned,))
     try:
         for item in interruptible(items):
             waiting.append(pool.submit(function, item))
@@ -104,7 +107,8 @@ def over_threads(
             yield waiting.popleft().result()
     finally:
         abandoned.set()
-        pool.shutdown(cancel_futures=True)
+        if not lent:  # whose owner waits for it
+            pool.shutdown(cancel_futures=True)
 
 
 def interruptible(items: Iterable[Item]) -> Iterator[Item]:

@@ -151,8 +151,8 @@ def train(
     rng, weights = np.random.default_rng(seed), {name: w.copy() for name, w in start.items()}
     n_batches = -(-len(examples) // BATCH)
     optimizer = _Adam(start, fine_tune)
-    with run.track("Training", n_epochs) as advance:
-        likelihood = Likelihood([*examples, *held_out], run)
+    with run.track("Training", n_epochs) as advance, run.keeping_threads(_SHARES) as threads:
+        likelihood = Likelihood([*examples, *held_out], threads)
 
         def run_epoch(epoch: int, order: Indices) -> tuple[Weights, Any, float]:
             for number, batch in enumerate(np.array_split(order, n_batches)):
