@@ -24,5 +24,5 @@ def test_a_study_goes_there_and_back(tmp_path):
     data = sp.read(tmp_path / "study")
     back = sp.interop.from_pysaliency(*sp.interop.to_pysaliency(data), pixels_per_degree=20)
     assert (list(back.stimuli), back.tasks) == (list(data.stimuli), data.tasks)
-    for ours, theirs in zip(data.sequences()[:3], back.sequences()[:3], strict=True):
-        assert_allclose(ours, theirs)
+    for name in "points", "durations", "lengths":
+        assert_allclose(getattr(data.sequences(), name), getattr(back.sequences(), name))
